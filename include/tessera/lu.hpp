@@ -60,12 +60,8 @@ void solve_lus(const char* routine, const Exec& exec, Op op, const kernel::LuBat
          " rows; all three must match");
   }
   require_pivots(routine, a.first, pivots);
-  const kernel::SolveLus<T, Pivot> solve{op, a, pivots, b};
-  if constexpr (native::is_gpu<Exec>) {
-    native::launch_each("tessera::lu::solve", exec, b.count, solve);
-  } else {
-    native::launch_ranges("tessera::lu::solve", exec, b.count, 1, solve);
-  }
+  native::launch_each("tessera::lu::solve", exec, b.count,
+                      kernel::SolveLus<T, Pivot>{op, a, pivots, b});
 }
 
 }  // namespace detail

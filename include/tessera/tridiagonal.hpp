@@ -56,11 +56,7 @@ void pttrs(const Exec& exec, Uplo uplo, const DView& D, const EView& E, const BV
   if (b.rows != solve.d.rows)
     fail(routine, "the matrices have order ", solve.d.rows, " but B has ", b.rows, " rows");
   if (b.empty()) return;
-  if constexpr (native::is_gpu<Exec> || is_complex<T>) {
-    native::launch_each("tessera::pttrs", exec, b.count, solve);
-  } else {
-    native::launch_ranges("tessera::pttrs", exec, b.count, Pack<T>::size, solve);
-  }
+  native::launch_each("tessera::pttrs", exec, b.count, solve);
 }
 
 }  // namespace batched

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 
 #include "tessera/arch/team.hpp"
 #include "tessera/core/index.hpp"
@@ -114,12 +115,15 @@ struct EachItem {
   }
 };
 
-/// Calls body(item) for each item below `count`: on a GPU, each on a thread of its own.
+/// Calls body(item) for each item below `count`: on a GPU, each on a thread of its own. A CPU
+/// prefers body(begin, end), cut at multiples of Body::grain, if there is one.
 template <class Exec, class Body>
 void launch_each(const char* label, const Exec& exec, Index count, const Body& body) {
   const EachItem<Body> each{body, count};
   if constexpr (is_gpu<Exec>) {
     launch_teams(label, exec, {ceil_div(count, each.max_threads), each.max_threads}, each);
+  } else if constexpr (std::invocable<Body, Index, Index>) {
+    launch_ranges(label, exec, count, Body::grain, body);
   } else {
     launch_ranges(label, exec, count, 1, each);
   }

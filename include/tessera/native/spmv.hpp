@@ -89,6 +89,8 @@ auto micro_kernel_for(const Problem& problem) {
   using namespace kernel;
   const bool strided_x = problem.a.row_major() && problem.x.row_stride != 1;
   if constexpr (Vectors == 1) {
+    if (Size == 1 && problem.x.row_stride == 1 && !problem.a.block_ids)
+      return multiply_scalar_rows<Problem>;
     if (strided_x) return multiply_strided_vector<Problem>;
     using Tall = TallColumnSums<Problem>;
     if (Size == 0 && !problem.a.row_major() && problem.a.block_size >= Tall::P::size)
@@ -108,9 +110,6 @@ void cpu_spmv(const Exec& exec, const Problem& problem) {
   with_constant<unrolled + 1>(size <= unrolled ? size : 0, [&]<int Size>() {
     rows.multiply = micro_kernel_for<Size, Vectors>(problem);
   });
-  if (size == 1 && Vectors == 1 && problem.x.row_stride == 1 && !problem.a.block_ids) {
-    rows.multiply = kernel::multiply_scalar_rows<Problem>;
-  }
   launch_ranges("tessera::spmv::rows", exec, rows.work(), 1, rows);
 }
 

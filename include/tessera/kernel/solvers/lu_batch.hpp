@@ -37,6 +37,8 @@ struct FactorLus {
 
 template <class T, class Pivot>
 struct SolveLus {
+  static constexpr int grain = 3;  // More at once would meet in the same sets of the cache.
+
   Op op;
   LuBatch<const T> a;
   BatchRef<const Pivot> pivots;
@@ -47,7 +49,7 @@ struct SolveLus {
   }
 
   void operator()(Index begin, Index end) const {
-    constexpr int ways = 3;  // More would meet in the same sets of the cache.
+    constexpr int ways = grain;
     const Index n = b.rows;
     for (Index p = begin; p < end; p += ways) {
       // The rows of a small band are too short and too many for a CPU's own prefetcher.

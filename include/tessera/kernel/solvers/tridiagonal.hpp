@@ -53,6 +53,8 @@ struct FactorTridiagonals {
 
 template <class T>
 struct SolveTridiagonals {
+  static constexpr int grain = Pack<T>::size;
+
   Uplo uplo;
   BatchRef<const real_t<T>> d;
   BatchRef<const T> e;
@@ -61,7 +63,9 @@ struct SolveTridiagonals {
   KOKKOS_FUNCTION void operator()(Index p) const { single_pttrs(uplo, d[p], e[p], b[p]); }
 
   /// A CPU vector lane per real system: one alone would wait for each step.
-  void operator()(Index begin, Index end) const {
+  void operator()(Index begin, Index end) const
+    requires(!is_complex<T>)
+  {
     using P = Pack<T>;
     const Index n = d.rows;
     std::vector<P> work(3 * n);

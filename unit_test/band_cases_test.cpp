@@ -243,6 +243,19 @@ TEST_P(BandSizes, WideBandsWithNBelowAtAndAboveKd) {
   }
 }
 
+TEST_P(BandSizes, WideBandsInBatchesThatFillTheEmulatedGpu) {
+  for (const Index kd : {13, 16, 17, 24, 25, 32, 33, 48, 49, 64}) {
+    for (const Order order : {layout_right, layout_left}) {
+      const Index count = kd <= 16 ? 19 : 1 + 256 / kd;
+      BandCase what = any_band_case(random_, Routine::pbsv, count, kd + 21, kd);
+      what.ab.order = order;
+      what.nrhs = 1 + random_.below(2);
+      what.with_failures = random_.below(2) == 0;
+      expect_correct(what);
+    }
+  }
+}
+
 // The widest does not fit in a GPU's scratch memory.
 TEST_P(BandSizes, LargeBandwidths) {
   for (const Index kd : {63, 64, 70, 130}) {
@@ -322,5 +335,20 @@ TEST_P(BandSizes, LargeBatches) {
                     .with_failures = true});
   }
 }
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+// Just enough to half fill an H100, from which on a lane takes several rows.
+TEST_P(BandSizes, LargeBatchesOfWideBands) {
+  constexpr Index sizes[][2] = {{13, 4227}, {17, 2115}, {25, 2115}, {33, 1059}, {49, 531}};
+  for (const auto& [kd, count] : sizes) {
+    expect_correct({.routine = Routine::pbsv,
+                    .count = count,
+                    .n = kd + 3,
+                    .kd = kd,
+                    .uplo = any_of(both_triangles),
+                    .ab = {kd <= 16 ? layout_left : any_of(common_orders)}});
+  }
+}
+#endif
 
 }  // namespace kernel_tests

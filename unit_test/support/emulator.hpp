@@ -17,8 +17,8 @@ struct EmulatedGpu {
   using execution_space = EmulatedGpu;
   using memory_space = Kokkos::HostSpace;
 
-  /// Of a mid-sized GPU.
-  static int concurrency() { return 65536; }
+  /// So few that small batches reach the kernels that are chosen once a GPU is full.
+  static int concurrency() { return 1024; }
 };
 
 struct EmulatedTeam {

@@ -9,40 +9,67 @@
 /// that they suit.
 namespace tessera::detail::arch {
 
+inline constexpr int max_band_threads = 256;
+
 /// A GPU kernel for kd <= width.
 struct BandWindow {
   int width;
-  bool lanes;  ///< `width` threads work on each matrix, not one.
+  int lanes;  ///< Threads that work on each matrix: a power of two that divides `width`.
   int min_teams;
+  /// Many matrices to a warp leave too little scratch to stage long runs of each, which only an
+  /// interleaved batch can do without.
+  bool needs_interleaving = false;
+
+  constexpr bool has_rows_per_lane() const { return lanes > 1 && lanes < width; }
 };
 
-/// The widths at which a window still fits a thread's registers.
+/// The widths at which a window still fits a thread's registers. The first that suits is taken.
 template <class T>
 inline constexpr auto band_windows = [] {
   if constexpr (sizeof(T) < 16) {
-    return std::to_array<BandWindow>({{1, false, 4},
-                                      {2, false, 4},
-                                      {4, false, 3},
-                                      {4, true, 4},
-                                      {8, false, 1},
-                                      {8, true, 4},
-                                      {12, false, 1},
-                                      {16, true, 3},
-                                      {32, true, 2},
-                                      {64, true, 1}});
+    return std::to_array<BandWindow>({{1, 1, 4},
+                                      {2, 1, 4},
+                                      {4, 1, 3, true},
+                                      {4, 4, 4},
+                                      {8, 1, 1, true},
+                                      {8, 8, 4},
+                                      {12, 1, 1, true},
+                                      {16, 8, 2, true},
+                                      {16, 16, 3},
+                                      {24, 8, 1},
+                                      {32, 16, 2},
+                                      {32, 32, 2},
+                                      {48, 16, 1},
+                                      {64, 32, 1},
+                                      {64, 64, 1}});
   } else {
-    return std::to_array<BandWindow>(
-        {{1, false, 3}, {2, false, 2}, {4, false, 1}, {8, true, 2}, {16, true, 2}, {32, true, 1}});
+    return std::to_array<BandWindow>({{1, 1, 3},
+                                      {2, 1, 2},
+                                      {4, 1, 1, true},
+                                      {8, 8, 2},
+                                      {16, 8, 1},
+                                      {16, 16, 2},
+                                      {32, 16, 1},
+                                      {32, 32, 1}});
   }
 }();
 
-/// A wide window of one thread leaves too little scratch to stage long runs of each matrix, which
-/// only an interleaved batch can do without.
-constexpr bool suits(BandWindow window, Index kd, bool interleaved) {
-  return kd <= window.width && (window.lanes || interleaved || window.width <= 2);
-}
+struct BandWork {
+  Index kd;
+  Index systems;  ///< Matrices times right-hand sides.
+  Index scalar_bytes;
+  bool interleaved;
+  bool shared_factor;
+};
 
-inline constexpr int max_band_threads = 256;
+constexpr bool suits(BandWindow window, const BandWork& work, Index gpu_threads) {
+  if (work.kd > window.width) return false;
+  if (window.needs_interleaving && !work.interleaved && !work.shared_factor) return false;
+  // Fewer lanes do less work but take longer over it, which pays once they half fill the GPU.
+  constexpr int most_teams = 2048 / max_band_threads;
+  const Index resident_threads = gpu_threads * window.min_teams / most_teams;
+  return !window.has_rows_per_lane() || 2 * work.systems * window.lanes > resident_threads;
+}
 
 /// What a GPU team stages at once. Both are powers of two, and it needs a thread for each column.
 struct BandTile {
@@ -51,16 +78,23 @@ struct BandTile {
 };
 
 /// The best tile, before it is cut to fit the batch and the scratch memory.
-constexpr BandTile band_tile(BandWindow window, Index kd, bool interleaved, bool shared_factor) {
-  if (window.lanes) {
-    return interleaved ? BandTile{128 / window.width, window.width <= 16 ? 8 : 16}
-                       : BandTile{greater(32 / window.width, 1), 16};
+constexpr BandTile band_tile(BandWindow window, const BandWork& work) {
+  const auto fitting = [](Index room, Index each) {
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(room / each)));
+  };
+  if (window.has_rows_per_lane()) {
+    const Index column_bytes = (work.kd + 1) * work.scalar_bytes;
+    if (work.interleaved) return {lesser(128 / window.lanes, fitting(2200, column_bytes)), 8};
+    const int systems = 32 / window.lanes;
+    return {systems, systems * column_bytes > 700 ? 8 : 16};
   }
-  if (shared_factor) return {64, interleaved ? 8 : 16};
+  if (window.lanes > 1) {
+    return work.interleaved ? BandTile{128 / window.lanes, window.width <= 16 ? 8 : 16}
+                            : BandTile{greater(32 / window.lanes, 1), 16};
+  }
+  if (work.shared_factor) return {64, work.interleaved ? 8 : 16};
   if (window.width > 8) return {32, 4};
-  if (interleaved)
-    return {64, static_cast<int>(std::bit_floor(24U / static_cast<unsigned>(kd + 1)))};
-  return {32, 16};
+  return work.interleaved ? BandTile{64, fitting(24, work.kd + 1)} : BandTile{32, 16};
 }
 
 /// Teams are made smaller until there are this many.

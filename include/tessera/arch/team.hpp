@@ -40,4 +40,13 @@ KOKKOS_FORCEINLINE_FUNCTION void barrier_of([[maybe_unused]] const Member& membe
 #endif
 }
 
+template <class Member>
+KOKKOS_FORCEINLINE_FUNCTION void warp_barrier_of([[maybe_unused]] const Member& member) {
+#if defined(__CUDA_ARCH__)
+  __syncwarp();
+#else
+  member.team_barrier();
+#endif
+}
+
 }  // namespace tessera::detail::arch

@@ -42,12 +42,16 @@ void gpu_band(const Exec& exec, const BandProblem<T>& problem) {
 
   const auto launch = [&](const BandProblem<T>& part) {
     const bool shared = part.ab.batch_stride == 0;
-    const bool interleaved = (shared ? part.b : part.ab).interleaved();
+    const arch::BandWork work{.kd = kd,
+                              .systems = part.ab.count * greater(part.b.cols, 1),
+                              .scalar_bytes = sizeof(T),
+                              .interleaved = (shared ? part.b : part.ab).interleaved(),
+                              .shared_factor = shared};
     int choice = 0;
-    while (!arch::suits(windows[choice], kd, interleaved || shared)) ++choice;
+    while (!arch::suits(windows[choice], work, exec.concurrency())) ++choice;
     with_constant<windows.size()>(choice, [&]<int Choice>() {
       constexpr arch::BandWindow window = arch::band_windows<T>[Choice];
-      streamed_band<window>(exec, part, arch::band_tile(window, kd, interleaved, shared));
+      streamed_band<window>(exec, part, arch::band_tile(window, work));
     });
   };
   if (problem.factors && problem.b.cols > 1) {

@@ -21,6 +21,8 @@ struct Team {
   void* scratch;
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { arch::barrier_of(member); }
+  /// Waits at least for the 32 ranks around this one. The whole team must call it.
+  KOKKOS_FORCEINLINE_FUNCTION void warp_barrier() const { arch::warp_barrier_of(member); }
 };
 
 struct TeamShape {

@@ -13,9 +13,9 @@ namespace tessera::detail::kernel {
 /// It factors only with at most one right-hand side, in the same pass as the forward sweep.
 template <class T, arch::BandWindow Shape>
 class StreamedBand {
-  using Window =
-      std::conditional_t<Shape.lanes, LaneWindow<T, Shape.width>, ThreadWindow<T, Shape.width>>;
-  static constexpr int lanes = Window::lanes;
+  static constexpr int lanes = Shape.lanes;
+  using Window = std::conditional_t<lanes == 1, ThreadWindow<T, Shape.width>,
+                                    LaneWindow<T, Shape.width, lanes>>;
 
  public:
   static constexpr int max_threads = arch::max_band_threads;

@@ -26,7 +26,6 @@ struct BandColumn {
 template <class T, int Width>
 class ThreadWindow {
  public:
-  static constexpr int lanes = 1;
   static constexpr int shared_entries = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION ThreadWindow(int /*lane*/, T* /*shared*/) {}
@@ -73,15 +72,17 @@ class ThreadWindow {
   T owed_b_[Width] = {};
 };
 
-/// Width threads per matrix, for kd <= Width. Lane i owns the rows that equal i modulo Width, so
+/// `Lanes` threads per matrix, for kd <= Width. Lane i owns the rows that equal i modulo Lanes, so
 /// nothing moves between lanes as the window slides: the pivot's lane takes the row that enters.
-template <class T, int Width>
+/// Reading the pivot's column from scratch bounds the speed, and a lane's rows share that cost.
+template <class T, int Width, int Lanes>
 class LaneWindow {
+  static constexpr int rows = Width / Lanes;
+  static_assert(rows * Lanes == Width);
   /// Columns are published in two buffers by turns, so that one barrier a column is enough.
   static constexpr int buffer_entries = Width + 16 / sizeof(T);
 
  public:
-  static constexpr int lanes = Width;
   static constexpr int shared_entries = 2 * buffer_entries;
 
   KOKKOS_FORCEINLINE_FUNCTION LaneWindow(int lane, T* shared)
@@ -92,26 +93,38 @@ class LaneWindow {
     auto* unscaled = static_cast<T*>(__builtin_assume_aligned(shared_ + turn_, 16));
     turn_ = buffer_entries - turn_;
     if (factor_row_ == 0) {
-      unscaled[Width] = real_part(column[0]) - real_part(owed_[0]);
-      factor_row_ = Width;
-      TESSERA_UNROLL
-      for (int c = 0; c < Width; ++c) owed_[c] = T{};
+      unscaled[Width] = real_part(column[0]) - real_part(owed_[0][0]);
+      factor_row_ = Lanes;
+      drop_first_row();
     }
-    const int d = factor_row_--;
-    const T own = d < column.diagonals ? column[d] - owed_[0] : T{};
-    unscaled[d - 1] = own;
-    team.barrier();
+    const int first = factor_row_--;
+    T own[rows];
+    TESSERA_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      const int d = first + r * Lanes;
+      own[r] = d < column.diagonals ? column[d] - owed_[r][0] : T{};
+      unscaled[d - 1] = own[r];
+    }
+    await_lanes(team);
 
     const real_t<T> pivot = real_part(unscaled[Width]);
     const Root<real_t<T>> root = root_of(pivot);
-    const T entry = own * root.reciprocal;
-    if (d < column.diagonals) column[d] = entry;
-    if (d == Width) column[0] = root.value;
-    const T multiplier = entry * root.reciprocal;
+    if (first == Lanes) column[0] = root.value;
+    T multipliers[rows];
+    TESSERA_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      const T entry = own[r] * root.reciprocal;
+      if (const int d = first + r * Lanes; d < column.diagonals) column[d] = entry;
+      multipliers[r] = entry * root.reciprocal;
+    }
     TESSERA_UNROLL
     for (int c = 0; c < Width; ++c) {
-      owed_[c] =
-          multiply_add(multiplier, conj_if(true, unscaled[c]), c + 1 < Width ? owed_[c + 1] : T{});
+      const T factor = conj_if(true, unscaled[c]);
+      TESSERA_UNROLL
+      for (int r = 0; r < rows; ++r) {
+        if (c < (r + 1) * Lanes)
+          owed_[r][c] = multiply_add(multipliers[r], factor, c + 1 < Width ? owed_[r][c + 1] : T{});
+      }
     }
     return pivot > 0;
   }
@@ -121,22 +134,51 @@ class LaneWindow {
   KOKKOS_FORCEINLINE_FUNCTION void solve(const Team& team, const Sweep& sweep,
                                          const BandColumn<T>& column, T& b) {
     if (solve_row_ == 0) {
-      b = divided(sweep, b - owed_b_, column[0]);
-      solve_row_ = Width;
-      owed_b_ = T{};
+      b = divided(sweep, b - owed_b_[0], column[0]);
+      solve_row_ = Lanes;
+      TESSERA_UNROLL
+      for (int r = 0; r < rows; ++r) owed_b_[r] = r + 1 < rows ? owed_b_[r + 1] : T{};
     }
-    const int d = solve_row_--;
-    const T entry = conj_if(sweep.conjugate, column.or_zero(d));
-    team.barrier();
-    if (d < column.diagonals) owed_b_ = multiply_add(entry, b, owed_b_);
+    const int first = solve_row_--;
+    T entries[rows];
+    TESSERA_UNROLL
+    for (int r = 0; r < rows; ++r)
+      entries[r] = conj_if(sweep.conjugate, column.or_zero(first + r * Lanes));
+    await_lanes(team);
+    TESSERA_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      if (first + r * Lanes < column.diagonals)
+        owed_b_[r] = multiply_add(entries[r], b, owed_b_[r]);
+    }
   }
 
  private:
-  T owed_[Width] = {};  ///< To this lane's row in column j + c, if column j is next.
-  T owed_b_{};
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static void await_lanes(const Team& team) {
+    if constexpr (Lanes <= 32) {
+      team.warp_barrier();
+    } else {
+      team.barrier();
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void drop_first_row() {
+    TESSERA_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      TESSERA_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        if (c <= (r + 1) * Lanes) owed_[r][c] = r + 1 < rows ? owed_[r + 1][c] : T{};
+      }
+    }
+  }
+
+  /// To this lane's row r in column j + c, if column j is next. A row ends at its diagonal, so
+  /// only those up to c = (r + 1) * Lanes take registers.
+  T owed_[rows][Width] = {};
+  T owed_b_[rows] = {};
   T* shared_;
   int turn_ = 0;
-  int factor_row_;  ///< This lane's row less the next column.
+  int factor_row_;  ///< This lane's first row less the next column.
   int solve_row_;
 };
 

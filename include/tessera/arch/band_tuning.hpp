@@ -87,7 +87,7 @@ constexpr BandTile band_tile(BandWindow window, const BandWork& work) {
     if (work.interleaved) return {lesser(128 / window.lanes, fitting(2200, column_bytes)), 8};
     const int systems = 32 / window.lanes;
     // Longer runs help until scratch holds fewer teams than the registers do.
-    return {systems, window.min_teams * systems * column_bytes > 700 ? 8 : 16};
+    return {systems, column_bytes * systems * window.min_teams > 700 ? 8 : 16};
   }
   if (window.lanes > 1) {
     return work.interleaved ? BandTile{128 / window.lanes, window.width <= 16 ? 8 : 16}

@@ -43,6 +43,7 @@ inline constexpr auto entry_loads = [] {
         {             2,               2,         3,           4,            2},  // 5
         {             2,               3,         2,           8,            1},  // 6
         {             3,               3,         3,           2,            4},  // 7
+        {             3,               3,         4,           1,            1},  // 8
     });
   }
   // clang-format on
@@ -82,7 +83,7 @@ constexpr std::optional<EntryShape> entry_shape(int size, Index vectors, bool ad
   if (vectors == 1) {
     return row_for_size({{1, 0, 32, 1},
                          {2, 1, 32, 2},
-                         {3, 2, 32, 7},
+                         {3, 8, 32, 3},
                          {5, 1, 32, 4},
                          {6, 1, 128, 7},
                          {8, 2, 32, 7},

@@ -43,11 +43,12 @@ struct CpuSpmv {
   template <class Exec, template <class...> class Problem, class... Types>
   static void run(const Exec& exec, const Problem<Types...>& any, const SpmvOptions& /*options*/) {
     const SpmvProblem<Types...>& problem = any;
-    if (problem.is_trivial() || transposes(problem.op)) {
+    if (problem.is_trivial()) {
       scale_vectors(exec, problem.beta, problem.y);
-      if (problem.is_trivial()) return;
-      launch_ranges("tessera::spmv::scatter", exec, problem.a.block_cols, 1,
-                    ScatterColumns<SpmvProblem<Types...>>{problem});
+    } else if (transposes(problem.op)) {
+      const ScatterColumns scatter(exec, problem);  // Its workspace comes before y is written.
+      scale_vectors(exec, problem.beta, problem.y);
+      scatter.run(exec);
     } else if (problem.vectors() == 1) {
       cpu_spmv<1>(exec, problem);
     } else if constexpr (!std::same_as<Problem<Types...>, OneVectorProblem<Types...>>) {

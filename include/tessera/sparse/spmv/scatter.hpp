@@ -71,48 +71,84 @@ struct ScatterProduct {
   }
 };
 
-/// A CPU thread owns a range of block columns, so it needs no atomics and its order is fixed.
+/// A CPU thread owns a range of block columns, so it needs no atomics and its order is fixed. It
+/// first takes its share of the rows, where most matrices have most of its blocks, and notes which
+/// of them have blocks for other threads. A second pass reads only those again.
 template <class Problem>
-struct ScatterColumns {
+class ScatterColumns {
   using T = typename Problem::scalar_type;
 
-  Problem problem;
+ public:
+  template <class Exec>
+  ScatterColumns(const Exec& exec, const Problem& problem)
+      : problem_(problem),
+        share_(greater(share_of(exec, problem.a.block_cols, 1), 1)),
+        threads_(ceil_div(problem.a.block_cols, share_)),
+        left_for_(threads_ > 1 ? std::make_shared<Rows[]>(threads_ * threads_) : nullptr) {}
 
-  void operator()(Index begin, Index end) const {
-    const Problem local = problem;  // Stores to y cannot change a copy.
-    const auto& a = local.a;
-    if (a.block_size == 1 && local.vectors() == 1) return add_scalars(local, begin, end);
-    for (Index row = 0, place = 0; row < a.block_rows; ++row) {
-      for (; place < static_cast<Index>(a.row_offsets[row + 1]); ++place) {
-        const auto column = static_cast<Index>(a.columns[place]);
-        if (column < begin || column >= end) continue;
-        const auto* block = a.values + place * a.block_entries();
-        arch::Prefetcher(block, arch::spmv_ahead_bytes)
-            .fetch_range(a.block_entries() * sizeof(*block));
-        for (Index v = 0; v < local.vectors(); ++v) {
-          const T* x = &local.x(row * a.block_size, v);
-          T* y = &local.y(column * a.block_size, v);
-          int j = 0;
-          for (; j + 4 <= a.block_size; j += 4) add_columns<4>(local, block, j, x, y);
-          if (a.block_size - j == 3) add_columns<3>(local, block, j, x, y);
-          if (a.block_size - j == 2) add_columns<2>(local, block, j, x, y);
-          if (a.block_size - j == 1) add_columns<1>(local, block, j, x, y);
-        }
-      }
+  template <class Exec>
+  void run(const Exec& exec) const {
+    for (int pass = 0; pass < lesser(threads_, 2); ++pass) {
+      launch_ranges("tessera::spmv::scatter", exec, problem_.a.block_cols, 1,
+                    [*this, pass](Index begin, Index end) { run_pass(pass, begin, end); });
     }
   }
 
  private:
-  static void add_scalars(const Problem local, Index begin, Index end) {
-    const auto& a = local.a;
-    for (Index row = 0, k = 0; row < a.block_rows; ++row) {
-      const T x = local.alpha * local.x(row, 0);
-      for (; k < static_cast<Index>(a.row_offsets[row + 1]); ++k) {
-        const auto column = static_cast<Index>(a.columns[k]);
-        if (column >= begin && column < end)
-          local.y(column, 0) += T(conj_if(local.conjugate(), a.values[k])) * x;
-      }
+  struct Rows {
+    Index begin = 0;
+    Index end = 0;
+  };
+
+  void run_pass(int pass, Index begin, Index end) const {
+    const Index own = begin / share_;
+    const Index rows = problem_.a.block_rows;
+    if (pass == 0) {
+      return add(problem_, {own * rows / threads_, (own + 1) * rows / threads_}, begin, end,
+                 left_for_.get() + own * threads_);
     }
+    for (Index other = 0; other < threads_; ++other)
+      add(problem_, left_for_[other * threads_ + own], begin, end, nullptr);
+  }
+
+  /// Adds the blocks of `rows` in the columns [begin, end). Stores to y cannot change `local`.
+  [[gnu::noinline]] void add(const Problem local, Rows rows, Index begin, Index end,
+                             Rows* left_for) const {
+    const auto& a = local.a;
+    const auto for_each_block = [&](const auto& visit) __attribute__((always_inline)) {
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        const auto row_end = static_cast<Index>(a.row_offsets[row + 1]);
+        const T x = local.alpha * local.x(row * a.block_size, 0);
+        for (auto place = static_cast<Index>(a.row_offsets[row]); place < row_end; ++place) {
+          const auto column = static_cast<Index>(a.columns[place]);
+          if (column >= begin && column < end) [[likely]] {
+            visit(row, place, column, x);
+          } else if (left_for) {
+            Rows& left = left_for[index_quotient(column, share_)];
+            left = {left.end == 0 ? row : left.begin, row + 1};
+          }
+        }
+      }
+    };
+    if (a.block_size == 1 && local.vectors() == 1) {
+      return for_each_block([&](Index /*row*/, Index place, Index column, T x) {
+        local.y(column, 0) += T(conj_if(local.conjugate(), a.values[place])) * x;
+      });
+    }
+    for_each_block([&](Index row, Index place, Index column, T /*x*/) {
+      const auto* block = a.values + place * a.block_entries();
+      arch::Prefetcher(block, arch::spmv_ahead_bytes)
+          .fetch_range(a.block_entries() * sizeof(*block));
+      for (Index v = 0; v < local.vectors(); ++v) {
+        const T* x = &local.x(row * a.block_size, v);
+        T* y = &local.y(column * a.block_size, v);
+        int j = 0;
+        for (; j + 4 <= a.block_size; j += 4) add_columns<4>(local, block, j, x, y);
+        if (a.block_size - j == 3) add_columns<3>(local, block, j, x, y);
+        if (a.block_size - j == 2) add_columns<2>(local, block, j, x, y);
+        if (a.block_size - j == 1) add_columns<1>(local, block, j, x, y);
+      }
+    });
   }
 
   template <int Count, class Value>
@@ -130,6 +166,12 @@ struct ScatterColumns {
     TESSERA_UNROLL
     for (int j = 0; j < Count; ++j) y[(first + j) * local.y.row_stride] += local.alpha * sums[j];
   }
+
+  Problem problem_;
+  Index share_;
+  Index threads_;
+  std::shared_ptr<Rows[]>
+      left_for_;  ///< By the thread that leaves them, then the one they are for.
 };
 
 }  // namespace tessera::detail::kernel

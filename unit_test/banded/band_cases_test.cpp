@@ -325,6 +325,19 @@ TEST_P(BandSizes, LargeBandwidthsWithFailedPivots) {
   }
 }
 
+// A team takes several of these, in more than one chunk of columns and, if widest, round of rows.
+TEST_P(BandSizes, LargeBandwidthsInterleaved) {
+  for (const Index kd : {65, 125}) {
+    expect_correct({.routine = Routine::pbtrf,
+                    .count = 5,
+                    .n = kd + 37,
+                    .kd = kd,
+                    .uplo = any_of(both_triangles),
+                    .ab = {layout_left},
+                    .with_failures = true});
+  }
+}
+
 TEST_P(BandSizes, BatchesThatLeaveRemainders) {
   for (const Index count : {1, 7, 8, 9, 16, 17, 31, 33, 65, 131, 259}) {
     for (const Order order : {layout_right, layout_left}) {
@@ -401,6 +414,7 @@ TEST_P(BandSizes, LargeBatchesOfWideBands) {
                     .uplo = any_of(both_triangles),
                     .ab = {kd <= 16 ? layout_left : any_of(common_orders)}});
   }
+  expect_correct({.routine = Routine::pbtrf, .count = 523, .n = 83, .kd = 65, .ab = {layout_left}});
 }
 #endif
 

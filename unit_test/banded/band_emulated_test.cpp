@@ -4,7 +4,7 @@
 
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
 
-#include "support/band_suite.hpp"
+#include "support/band_check.hpp"
 #include "support/emulator.hpp"
 #include "tessera/banded/cholesky/gpu.hpp"
 
@@ -37,6 +37,42 @@ const BandSubject emulated_bands[] = {
 
 TESSERA_RUN_SUITE(Emulated, Band, emulated_bands);
 TESSERA_RUN_SUITE(Emulated, BandSizes, emulated_bands);
+
+template <class T, int Warps>
+void factor_in_warps(const BandCall& call, const BandOptions& /*options*/) {
+  using namespace tessera::detail;
+  const Bands<T> ab{batch_ref(call.AB.batch<T>()), call.uplo};
+  const auto info = call.info.vector<int>();
+  constexpr int threads = Warps * Fibres::warp_size;
+  emulate("team::pbtrf", {call.count, threads, threads * sizeof(EmulatedWarps::Passed)}, threads,
+          [&](const EmulatedTeam& team) {
+            const int status =
+                kernel::factor_band_in_warps(EmulatedWarps{team, Warps}, ab.lower(team.index));
+            if (team.rank == threads - 1) info(team.index) = status;
+          });
+}
+
+TEST(EmulatedWarps, FactorABand) {
+  const BandSubject subjects[] = {{kind_of<double>(), factor_in_warps<double, 1>, false},
+                                  {kind_of<float>(), factor_in_warps<float, 3>, false}};
+  constexpr Condition conditions[] = {Condition::well, Condition::ill, Condition::tiny,
+                                      Condition::huge};
+  Random random(1);
+  for (const BandSubject& subject : subjects) {
+    for (const Index kd : {0, 1, 3, 4, 8, 9, 33}) {
+      for (const Index n : {1, 8, 13, 50}) {
+        const BandCase what{.routine = Routine::pbtrf,
+                            .count = 8,
+                            .n = n,
+                            .kd = kd,
+                            .uplo = both_triangles[random.below(2)],
+                            .condition = conditions[random.below(4)],
+                            .with_failures = true};
+        EXPECT_TRUE(verify(subject, what)) << what;
+      }
+    }
+  }
+}
 
 }  // namespace
 }  // namespace kernel_tests

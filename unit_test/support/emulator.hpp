@@ -35,6 +35,44 @@ struct EmulatedTeam {
   void warp_barrier() const { Fibres::instance().warp_barrier(); }
 };
 
+/// The twin of arch::Warps. It needs two doubles of scratch for each thread.
+struct EmulatedWarps {
+  const EmulatedTeam& team;
+  int count;
+  int own = team.rank / Fibres::warp_size;
+  int lane = team.rank % Fibres::warp_size;
+
+  double from(int source, double value) const {
+    const Passed* const all = pass({value, 0});
+    value = all[source].a;
+    team.warp_barrier();
+    return value;
+  }
+
+  void add_product(double& left, double& right, double a, double b) const {
+    const Passed* const all = pass({a, b});
+    for (int k = 0; k < 4; ++k) {
+      left += all[lane / 4 * 4 + k].a * all[lane % 4 * 8 + k].b;
+      right += all[lane / 4 * 4 + k].a * all[lane % 4 * 8 + 4 + k].b;
+    }
+    team.warp_barrier();
+  }
+
+  void barrier() const { team.barrier(); }
+
+  struct Passed {
+    double a;
+    double b;
+  };
+
+  const Passed* pass(Passed values) const {
+    Passed* const place = static_cast<Passed*>(team.scratch) + team.rank;
+    *place = values;
+    team.warp_barrier();
+    return place - lane;
+  }
+};
+
 /// Throws std::runtime_error for a launch that a GPU would refuse, and for a scratch overrun.
 inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape, int max_threads,
                     const std::function<void(const EmulatedTeam&)>& kernel) {

@@ -6,10 +6,18 @@
 /// A Kokkos team member's rank, scratch and barrier, at the least cost in a short GPU kernel.
 namespace tessera::detail::arch {
 
-/// The same rank, of which the compiler can reuse nothing that it has worked out before.
-KOKKOS_FORCEINLINE_FUNCTION int afresh(int rank) {
+/// The same number, of which the compiler can reuse nothing that it has worked out before.
+KOKKOS_FORCEINLINE_FUNCTION int opaque(int value) {
 #if defined(__CUDA_ARCH__)
-  asm volatile("" : "+r"(rank));
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
+/// The same for a rank.
+KOKKOS_FORCEINLINE_FUNCTION int afresh(int rank) {
+  rank = opaque(rank);
+#if defined(__CUDA_ARCH__)
   __builtin_assume(rank >= 0 && rank < 1024);
 #endif
   return rank;
@@ -53,23 +61,6 @@ KOKKOS_FORCEINLINE_FUNCTION void* scratch_of([[maybe_unused]] const Member& memb
 #else
   return member.team_shmem().get_shmem_aligned(bytes, Alignment);
 #endif
-}
-
-/// A thread's place among the warps of its team.
-struct Warps {
-  int count = 0;  ///< Zero, unless the team is made of whole CUDA warps.
-  int own = 0;
-  int lane = 0;
-};
-
-KOKKOS_FORCEINLINE_FUNCTION Warps warps_of_team() {
-#if defined(__CUDA_ARCH__)
-  const unsigned threads = blockDim.x * blockDim.y;
-  const unsigned rank = threadIdx.x + blockDim.x * threadIdx.y;
-  if (threads % 32 == 0 && blockDim.z == 1)
-    return {int(threads / 32), int(rank / 32), int(rank % 32)};
-#endif
-  return {};
 }
 
 template <class Member>

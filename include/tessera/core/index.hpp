@@ -82,6 +82,22 @@ class SmallDivisor {
   std::uint32_t factor_;
 };
 
+template <int Value>
+struct Constant {
+  KOKKOS_FORCEINLINE_FUNCTION constexpr operator int() const { return Value; }
+};
+
+/// Calls visit(i) for each constant i below Count, for loops that a pragma fails to unroll in time.
+template <int Count, int First = 0, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void unrolled(const Visit& visit) {
+  if constexpr (Count == 1) {
+    visit(Constant<First>{});
+  } else if constexpr (Count > 1) {
+    unrolled<Count / 2, First>(visit);
+    unrolled<Count - Count / 2, First + Count / 2>(visit);
+  }
+}
+
 /// Turns a run-time value in [0, Count) into a constant: calls visit.operator()<value>().
 template <int Count, class Visitor>
 void with_constant(int value, const Visitor& visit) {

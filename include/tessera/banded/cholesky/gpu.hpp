@@ -13,10 +13,13 @@ struct GpuBand {
   static void run(const Exec& exec, const PbtrfProblem<T>& problem, const BandOptions& options) {
     if (!is_tunable(problem, options)) return EachMember::run(exec, problem);
     if (factor_in_window(exec, problem)) return;
-    if (is_double<T> || arch::gpu_of(exec).fast_fp64) {
-      BlockedBand<T, true>{problem}.launch(exec);
+    // A team for each matrix is faster until the batch fills an eighth of the GPU.
+    if (problem.ab.interleaved() && 8 * problem.count() * problem.ab.kd() > exec.concurrency()) {
+      BlockedBand<T, arch::interleaved_band_panel<T>>{problem}.launch(exec);
+    } else if (is_double<T> || arch::gpu_of(exec).fast_fp64) {
+      BlockedBand<T, arch::band_panel<T>(true)>{problem}.launch(exec);
     } else if constexpr (!is_double<T>) {
-      BlockedBand<T, false>{problem}.launch(exec);
+      BlockedBand<T, arch::band_panel<T>(false)>{problem}.launch(exec);
     }
   }
 

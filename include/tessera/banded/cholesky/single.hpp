@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/banded/cholesky/band_refs.hpp"
+#include "tessera/banded/cholesky/in_warps.hpp"
 #include "tessera/banded/cholesky/pivot.hpp"
 #include "tessera/exec/workers.hpp"
 
@@ -70,6 +71,11 @@ template <class Workers, class T>
 KOKKOS_INLINE_FUNCTION int single_pbtrf(const Workers& workers, Uplo uplo, const MatrixRef<T>& ab) {
   if (const int status = extent_status(ab, ab.cols)) return status;
   if (!fits<int>(ab.cols)) return -1;
+  if constexpr (!is_complex<T> && !std::same_as<Workers, OneThread> && arch::has_fp64_mma) {
+    const arch::Warps warps = arch::warps_of_team();
+    if (warps.count > 0 && fits<int>(2 * (ab.cols | ab.row_stride | ab.col_stride)))
+      return factor_band_in_warps(warps, lower_band(uplo, ab));
+  }
   return factor_band(workers, lower_band(uplo, ab));
 }
 

@@ -241,10 +241,25 @@ inline constexpr auto relays = [] {
 /// three times the rest of its row.
 inline constexpr int relay_rounds = 12;
 
-/// The columns that the blocked factorization takes at once, and the most warps that it uses.
+/// How a team of the blocked factorization stands on its panels.
+struct PanelShape {
+  int width;  ///< Columns that it takes at once.
+  bool tensor_cores = false;
+  int matrices = 1;  ///< Neighbours in an interleaved batch.
+  int own_rows = 1;  ///< Of each thread.
+  int max_threads = 256;
+  int min_teams = 2;
+};
+
 template <class T>
-inline constexpr int band_panel_columns = sizeof(T) < 16 ? 16 : 8;
-inline constexpr int band_panel_warps = 8;
+constexpr PanelShape band_panel(bool tensor_cores) {
+  return {.width = sizeof(T) < 16 ? 16 : 8, .tensor_cores = tensor_cores};
+}
+
+/// Its matrices fill the 32 bytes that the cache serves at once.
+template <class T>
+inline constexpr PanelShape interleaved_band_panel{
+    .width = band_panel<T>(false).width, .matrices = 32 / sizeof(T), .own_rows = 2};
 
 /// Teams are made smaller until there are this many.
 inline constexpr int min_band_teams = 128;

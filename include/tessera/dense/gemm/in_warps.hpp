@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tessera/arch/mma.hpp"
-#include "tessera/arch/team.hpp"
+#include "tessera/arch/warps.hpp"
 #include "tessera/core/refs.hpp"
 
 /// team::gemm in double on tensor cores, with operands straight from the cache. It must stay within

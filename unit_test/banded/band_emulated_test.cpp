@@ -55,8 +55,8 @@ void factor_in_warps(const BandCall& call, const BandOptions& /*options*/) {
 TEST(EmulatedWarps, FactorABand) {
   const BandSubject subjects[] = {{kind_of<double>(), factor_in_warps<double, 1>, false},
                                   {kind_of<float>(), factor_in_warps<float, 3>, false}};
-  constexpr Condition conditions[] = {Condition::well, Condition::ill, Condition::tiny,
-                                      Condition::huge};
+  constexpr Condition conditions[] = {Condition::well, Condition::ill, Condition::near_underflow,
+                                      Condition::near_overflow};
   Random random(1);
   for (const BandSubject& subject : subjects) {
     for (const Index kd : {0, 1, 3, 4, 8, 9, 33}) {

@@ -61,7 +61,7 @@ inline constexpr auto band_windows = [] {
     return std::to_array<BandWindow>({
       // width lanes min_teams  interleaved    diagonals    columns      rows
         {    1,    1,        4, {{ 64,  8, 1}, {32, 16, 3}, {32, 16, 3}, { 32, 16, 3}}},
-        {    4,    1,        3, {{ 64,  4, 1}}},
+        {    4,    1,        3, {{128,  4, 2}}},
         {    4,    4,        4, {{128,  8, 2}, {32, 32, 2}, {64, 16, 1}, { 32,  8, 1}}},
         {    8,    1,        1, {{ 32,  2, 2}}},
         {    8,    8,        4, {{128,  8, 2}, {32, 32, 2}, {64,  8, 2}, { 32,  8, 1}}},
@@ -258,8 +258,11 @@ constexpr PanelShape band_panel(bool tensor_cores) {
 
 /// Its matrices fill the 32 bytes that the cache serves at once.
 template <class T>
-inline constexpr PanelShape interleaved_band_panel{
-    .width = band_panel<T>(false).width, .matrices = 32 / sizeof(T), .own_rows = 2};
+inline constexpr PanelShape interleaved_band_panel{.width = band_panel<T>(false).width,
+                                                   .matrices = 32 / sizeof(T),
+                                                   .own_rows = 2,
+                                                   .max_threads = 384,
+                                                   .min_teams = 1};
 
 /// Teams are made smaller until there are this many.
 inline constexpr int min_band_teams = 128;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera/dense/lu/single.hpp"
 #include "tessera_compat/dense.hpp"
 
@@ -11,8 +12,8 @@ struct SerialGetrf {
   KOKKOS_INLINE_FUNCTION static int invoke(const AView& A, const Pivots& piv) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("getrf",
-                    kernel::factor_lu(kernel::OneThread{}, kernel::dense_lu(ref(A)), ref(piv)));
+    return reported("getrf", kernel::single_gesv(kernel::Alone<AView>{}, ref(A), ref(piv),
+                                                 ref(A).columns(0, 0)));
   }
 };
 

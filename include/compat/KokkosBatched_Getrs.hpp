@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera/dense/lu/single.hpp"
 #include "tessera_compat/dense.hpp"
 
@@ -11,8 +12,8 @@ struct SerialGetrs {
   KOKKOS_INLINE_FUNCTION static int invoke(const AView& A, const Pivots& piv, const XView& x) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported(
-        "getrs", kernel::solve_lu(op_of<ArgTrans>, kernel::dense_lu(input(A)), input(piv), ref(x)));
+    return reported("getrs", kernel::single_getrs(kernel::Alone<AView>{}, op_of<ArgTrans>, input(A),
+                                                  input(piv), ref(x)));
   }
 };
 

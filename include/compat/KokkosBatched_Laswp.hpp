@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tessera/dense/lu/single.hpp"
+#include "tessera/dense/lu/swaps.hpp"
 #include "tessera_compat/dense.hpp"
 
 namespace KokkosBatched {

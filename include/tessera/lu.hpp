@@ -2,6 +2,7 @@
 
 #include "tessera/banded/lu/spec.hpp"
 #include "tessera/core/concepts.hpp"
+#include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera/dense/lu/spec.hpp"
 
 /// LU factors of dense and band matrices. Factors and storage are LAPACK's; pivots are LAPACK's
@@ -12,40 +13,95 @@ namespace detail {
 template <class View, int... Ranks>
 concept PivotView = ViewOfRank<View, Ranks...> && std::integral<scalar_of<View>>;
 
+template <class View, int Rank>
+concept PivotsOrNone = std::same_as<View, NoPivoting> || PivotView<View, Rank>;
+
+template <class View, class Exec>
+concept PivotsIn = std::same_as<View, NoPivoting> || AccessibleFrom<View, Exec>;
+
 template <class View>
-concept LuView = ViewOfRank<View, 2> && Scalar<scalar_of<View>>;
+concept WritablePivots = std::same_as<View, NoPivoting> || Writable<View>;
+
+template <class Pivots>
+KOKKOS_FORCEINLINE_FUNCTION auto pivots_ref(const Pivots& pivots) {
+  if constexpr (std::same_as<Pivots, NoPivoting>) {
+    return kernel::no_pivots();
+  } else {
+    return matrix_ref(pivots);
+  }
+}
+
+template <class Pivots>
+using pivot_of = std::remove_cvref_t<decltype(*pivots_ref(std::declval<Pivots>()).data)>;
+
+/// Those of `count` members, which share them if they have no batch index.
+template <class Pivots>
+auto pivots_of_batch(const Pivots& pivots, Index count) {
+  using Batch = Members<std::remove_pointer_t<decltype(pivots_ref(pivots).data)>>;
+  if constexpr (ViewOfRank<Pivots, 2>) {
+    return Batch{batch_ref(pivots)};
+  } else {
+    return Batch{{pivots_ref(pivots), count, 0}};
+  }
+}
 
 }  // namespace detail
 
 /// Matrices are (batch, row, column), pivots (batch, step) and B (batch, n) or (batch, n, nrhs).
-/// An input without the batch index serves the whole batch. Each routine throws
-/// std::invalid_argument on mismatched extents or overlapping arguments, and fills a member's
-/// output with NaN if one of its pivots is not a row.
+/// An input without the batch index serves the whole batch. For a dense matrix, NoPivoting{} may
+/// take the place of the pivots. Each routine throws std::invalid_argument on mismatched extents or
+/// overlapping arguments, and fills a member's output with NaN if one of its pivots is not a row.
 namespace batched {
 
 /// info(p) is 0, or the 1-based first zero or NaN on the diagonal of U.
-template <ExecutionSpace Exec, ViewOfRank<3> AView, detail::PivotView<2> Pivots,
+template <ExecutionSpace Exec, ViewOfRank<3> AView, detail::PivotsOrNone<2> Pivots,
           detail::InfoView<Exec> Info>
-  requires Output<AView, Exec> && Writable<Pivots> && AccessibleFrom<Pivots, Exec>
+  requires Output<AView, Exec> && detail::WritablePivots<Pivots> && detail::PivotsIn<Pivots, Exec>
 void getrf(const Exec& exec, const AView& A, const Pivots& pivots, const Info& info,
            const Options& options = {}) {
   using namespace detail;
-  using Problem = GetrfProblem<scalar_of<AView>, scalar_of<Pivots>>;
-  spec::run(exec, Problem{dense_batch(batch_ref(A)), batch_ref(pivots), batch_ref(info)}, options);
+  using Problem = GetrfProblem<scalar_of<AView>, pivot_of<Pivots>>;
+  const auto steps = pivots_of_batch(pivots, extent_of(A, 0));
+  spec::run(exec, Problem{{.a = {batch_ref(A)}, .steps = steps, .info = {batch_ref(info)}}},
+            options);
 }
 
 /// Solves op(A[p]) X = B[p] in place, given getrf's factors.
-template <ExecutionSpace Exec, ViewOfRank<2, 3> AView, detail::PivotView<AView::rank - 1> Pivots,
+template <ExecutionSpace Exec, ViewOfRank<2, 3> AView, detail::PivotsOrNone<AView::rank - 1> Pivots,
           ViewOfRank<2, 3> BView>
   requires Output<BView, Exec> && Input<AView, Exec, scalar_of<BView>> &&
-           AccessibleFrom<Pivots, Exec>
+           detail::PivotsIn<Pivots, Exec>
 void getrs(const Exec& exec, Op op, const AView& A, const Pivots& pivots, const BView& B,
            const Options& options = {}) {
   using namespace detail;
-  using Problem = GetrsProblem<scalar_of<BView>, scalar_of<Pivots>>;
+  using Problem = GetrsProblem<scalar_of<BView>, pivot_of<Pivots>>;
   const auto b = batch_ref(B);
-  spec::run(exec,
-            Problem{op, dense_batch(operand_ref(A, b.count)), operand_ref<2>(pivots, b.count), b},
+  spec::run(
+      exec,
+      Problem{{{operand_ref(A, b.count)}, {b}, pivots_of_batch(pivots, b.count).all_const()}, op},
+      options);
+}
+
+/// getrf and getrs in one pass over memory. Where info(p) is not 0, B[p] is unspecified.
+template <ExecutionSpace Exec, ViewOfRank<3> AView, detail::PivotsOrNone<2> Pivots,
+          ViewOfRank<2, 3> BView, detail::InfoView<Exec> Info>
+  requires Output<AView, Exec> && Output<BView, Exec> && Holds<BView, scalar_of<AView>> &&
+           detail::WritablePivots<Pivots> && detail::PivotsIn<Pivots, Exec>
+void gesv(const Exec& exec, const AView& A, const Pivots& pivots, const BView& B, const Info& info,
+          const Options& options = {}) {
+  using namespace detail;
+  using Problem = GesvProblem<scalar_of<AView>, pivot_of<Pivots>>;
+  const auto steps = pivots_of_batch(pivots, extent_of(A, 0));
+  spec::run(exec, Problem{{{{batch_ref(A)}, {batch_ref(B)}, steps, {batch_ref(info)}}}}, options);
+}
+
+/// Overwrites each matrix with its inverse. info is as for getrf; where it is not 0, A[p] is
+/// unspecified.
+template <ExecutionSpace Exec, ViewOfRank<3> AView, detail::InfoView<Exec> Info>
+  requires Output<AView, Exec>
+void invert(const Exec& exec, const AView& A, const Info& info, const Options& options = {}) {
+  using namespace detail;
+  spec::run(exec, InvertProblem<scalar_of<AView>>{{.a = {batch_ref(A)}, .info = {batch_ref(info)}}},
             options);
 }
 
@@ -90,26 +146,41 @@ void laswp(const Exec& exec, Direction direction, const Pivots& pivots, const AV
 }  // namespace batched
 
 /// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
-/// position among the Views of one that does not fit. Pivots fit only if each is a row,
-/// and their type holds every row.
+/// position among the Views of one that does not fit. Pivots fit only if each is a row, and their
+/// type holds every row. A matrix to invert has order 256 at most.
 namespace serial {
 
-template <detail::LuView AView, detail::PivotView<1> Pivots>
-  requires Writable<AView> && Writable<Pivots>
-KOKKOS_INLINE_FUNCTION int getrf(const AView& a, const Pivots& pivots) {
+template <detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots>
+  requires Writable<AView> && detail::WritablePivots<Pivots>
+KOKKOS_FORCEINLINE_FUNCTION int getrf(const AView& a, const Pivots& pivots) {
   using namespace detail;
-  return kernel::factor_lu(kernel::OneThread{}, kernel::dense_lu(matrix_ref(a)),
-                           matrix_ref(pivots));
+  return kernel::single_gesv(kernel::Alone<AView>{}, matrix_ref(a), pivots_ref(pivots),
+                             matrix_ref(a).columns(0, 0));
 }
 
-template <detail::LuView AView, detail::PivotView<1> Pivots, detail::VectorsFor<AView> BView>
-KOKKOS_INLINE_FUNCTION int getrs(Op op, const AView& a, const Pivots& pivots, const BView& b) {
+template <detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots, detail::VectorsFor<AView> BView>
+KOKKOS_FORCEINLINE_FUNCTION int getrs(Op op, const AView& a, const Pivots& pivots, const BView& b) {
   using namespace detail;
-  return kernel::solve_lu(op, kernel::dense_lu(matrix_ref(a).as_const()),
-                          matrix_ref(pivots).as_const(), matrix_ref(b));
+  return kernel::single_getrs(kernel::Alone<AView>{}, op, matrix_ref(a).as_const(),
+                              pivots_ref(pivots).as_const(), matrix_ref(b));
 }
 
-template <detail::LuView ABView, detail::PivotView<1> Pivots>
+template <detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots, detail::VectorsFor<AView> BView>
+  requires Writable<AView> && detail::WritablePivots<Pivots>
+KOKKOS_FORCEINLINE_FUNCTION int gesv(const AView& a, const Pivots& pivots, const BView& b) {
+  using namespace detail;
+  return kernel::single_gesv(kernel::Alone<AView>{}, matrix_ref(a), pivots_ref(pivots),
+                             matrix_ref(b));
+}
+
+template <detail::OneMatrix AView>
+  requires Writable<AView>
+KOKKOS_FORCEINLINE_FUNCTION int invert(const AView& a) {
+  using namespace detail;
+  return kernel::single_invert(kernel::Alone<AView>{}, matrix_ref(a));
+}
+
+template <detail::OneMatrix ABView, detail::PivotView<1> Pivots>
   requires Writable<ABView> && Writable<Pivots>
 KOKKOS_INLINE_FUNCTION int gbtrf(int kl, int ku, const ABView& ab, const Pivots& pivots,
                                  std::int64_t rows = -1) {
@@ -117,7 +188,7 @@ KOKKOS_INLINE_FUNCTION int gbtrf(int kl, int ku, const ABView& ab, const Pivots&
   return kernel::single_gbtrf(matrix_ref(ab), matrix_ref(pivots), kl, ku, rows);
 }
 
-template <detail::LuView ABView, detail::PivotView<1> Pivots, detail::VectorsFor<ABView> BView>
+template <detail::OneMatrix ABView, detail::PivotView<1> Pivots, detail::VectorsFor<ABView> BView>
 KOKKOS_INLINE_FUNCTION int gbtrs(Op op, int kl, int ku, const ABView& ab, const Pivots& pivots,
                                  const BView& b) {
   using namespace detail;
@@ -133,4 +204,44 @@ KOKKOS_INLINE_FUNCTION int laswp(Direction direction, const Pivots& pivots, cons
 }
 
 }  // namespace serial
+
+/// The serial routines shared out over a team, all of which must call them. On return all of it has
+/// the same status and sees the results.
+namespace team {
+
+template <class Member, detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots>
+  requires Writable<AView> && detail::WritablePivots<Pivots>
+KOKKOS_FORCEINLINE_FUNCTION int getrf(const Member& member, const AView& a, const Pivots& pivots) {
+  using namespace detail;
+  return kernel::single_gesv(kernel::InTeam<Member>{member}, matrix_ref(a), pivots_ref(pivots),
+                             matrix_ref(a).columns(0, 0));
+}
+
+template <class Member, detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots,
+          detail::VectorsFor<AView> BView>
+KOKKOS_FORCEINLINE_FUNCTION int getrs(const Member& member, Op op, const AView& a,
+                                      const Pivots& pivots, const BView& b) {
+  using namespace detail;
+  return kernel::single_getrs(kernel::InTeam<Member>{member}, op, matrix_ref(a).as_const(),
+                              pivots_ref(pivots).as_const(), matrix_ref(b));
+}
+
+template <class Member, detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots,
+          detail::VectorsFor<AView> BView>
+  requires Writable<AView> && detail::WritablePivots<Pivots>
+KOKKOS_FORCEINLINE_FUNCTION int gesv(const Member& member, const AView& a, const Pivots& pivots,
+                                     const BView& b) {
+  using namespace detail;
+  return kernel::single_gesv(kernel::InTeam<Member>{member}, matrix_ref(a), pivots_ref(pivots),
+                             matrix_ref(b));
+}
+
+template <class Member, detail::OneMatrix AView>
+  requires Writable<AView>
+KOKKOS_FORCEINLINE_FUNCTION int invert(const Member& member, const AView& a) {
+  using namespace detail;
+  return kernel::single_invert(kernel::InTeam<Member>{member}, matrix_ref(a));
+}
+
+}  // namespace team
 }  // namespace tessera

@@ -145,7 +145,8 @@ void add_flags(CLI::App& app, SolverSweep& sweep) {
   add_choices(app, "--routines", sweep.routines, names,
               bands ? "pbtrs_shared has one factor for the whole batch; team_pbtrf is team::pbtrf; "
                       "pt has kd = 1, and gb kl = ku = kd"
-                    : "LAPACK's names");
+                    : "mixed_ ones have every order from 2 to n, column-major; team_gesv is "
+                      "team::getrf and team::getrs");
   if (bands) add_list(app, "--kd", sweep.kds, "Off-diagonals; each may be FIRST:LAST[:STEP]");
   add_list(app, "--n", sweep.ns, bands ? "Orders [32 kd, and at least 128]" : "Orders");
   add_batch(app, sweep.batch);
@@ -153,7 +154,7 @@ void add_flags(CLI::App& app, SolverSweep& sweep) {
   add_choices(app, "--scalars", sweep.scalars, words_of(scalar_names), "The type of all operands");
   add_choices(app, "--layouts", sweep.layouts, words_of(layout_names),
               "batch_last is LAPACK's storage [left on a GPU, right on a CPU]");
-  if (bands) add_choices(app, "--uplos", sweep.uplos, {"lower", "upper"}, "The stored triangle");
+  add_choices(app, "--uplos", sweep.uplos, {"lower", "upper"}, "The stored triangle");
 }
 
 void add_flags(CLI::App& app, Survey& survey) {

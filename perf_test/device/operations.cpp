@@ -199,6 +199,36 @@ struct ExpandBlocks {
   }
 };
 
+struct AddVectors {
+  double alpha;
+  Access x;
+  Access y;
+
+  KOKKOS_FUNCTION void operator()(Index t) const {
+    const auto [p, i] = x.matrix_and_row(t);
+    y.store(y.row_start(p, i), 0, y.load(y.row_start(p, i)) + alpha * x.load(x.row_start(p, i)));
+  }
+};
+
+struct ApplyReflectors {
+  Access factors;
+  Access taus;
+  Access y;
+
+  KOKKOS_FUNCTION void operator()(Index p) const {
+    for (Index k = factors->cols - 1; k >= 0; --k) {
+      const auto v = [&](Index i) {
+        return i == k ? Value(1) : factors.load(factors.row_start(p, i), k);
+      };
+      Value weight = 0;
+      for (Index i = k; i < y->rows; ++i) weight += Kokkos::conj(v(i)) * y.load(y.row_start(p, i));
+      weight *= taus.load(taus.row_start(p, k));
+      for (Index i = k; i < y->rows; ++i)
+        y.store(y.row_start(p, i), 0, y.load(y.row_start(p, i)) - v(i) * weight);
+    }
+  }
+};
+
 struct LargestRatio {
   Access v;
   double base;
@@ -291,6 +321,15 @@ SparseMatrix expand_blocks(const SparseMatrix& a) {
   Kokkos::parallel_for("bench::expand_blocks", Range(0, a.rows()),
                        ExpandBlocks{a, expanded, a.values, expanded.values});
   return expanded;
+}
+
+void add_vectors(double alpha, const Array& x, const Array& y) {
+  Kokkos::parallel_for("bench::add_vectors", Range(0, y.batch * y.rows), AddVectors{alpha, x, y});
+}
+
+void apply_reflectors(const Array& factors, const Array& taus, const Array& y) {
+  Kokkos::parallel_for("bench::apply_reflectors", Range(0, y.batch),
+                       ApplyReflectors{factors, taus, y});
 }
 
 double largest_ratio(const Array& v, double base, double slope, const double* row_sums) {

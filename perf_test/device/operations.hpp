@@ -32,6 +32,12 @@ struct Diagonals {
 void add_product(double alpha, const Array& a, const Array& x, const Array& y,
                  Diagonals diagonals = {});
 
+/// y += alpha * x, where y is in double.
+void add_vectors(double alpha, const Array& x, const Array& y);
+
+/// Multiplies y, in double, by the Q that geqrf's results stand for.
+void apply_reflectors(const Array& factors, const Array& taus, const Array& y);
+
 /// y += alpha * op(a) * x, and row_sums += the sums of |op(a)|. Both are plain vectors of doubles.
 void add_sparse_product(double alpha, Mode mode, const SparseMatrix& a, const Array& x,
                         const Array& y, double* row_sums);

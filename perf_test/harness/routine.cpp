@@ -29,10 +29,9 @@ Case describe(const Routine& routine, const SolverCase& shape, const Words& choi
       flops_per_multiply_add(shape.type) * routine.multiply_adds(shape) * shape.batch,
       ((routine.factors ? 2 : 1) * own_matrix_bytes(routine, shape) + 2 * solution_bytes(shape)) *
           shape.batch};
-  if (routine.structure != Structure::dense) {
-    about.choices.push_back({"uplo", choice[3]});
+  if (routine.has_triangle) about.choices.push_back({"uplo", choice[3]});
+  if (routine.structure != Structure::dense)
     about.sizes.insert(about.sizes.begin(), {"kd", shape.kd});
-  }
   if (shape.nrhs > 0) about.choices.push_back({"nrhs", std::to_string(shape.nrhs)});
   return about;
 }
@@ -73,7 +72,9 @@ Jobs jobs_of(const SolverSweep& sweep, const Settings& settings) {
   Jobs jobs;
   for (const Words& choice : combinations({sweep.routines, sweep.scalars, layouts, sweep.uplos})) {
     const Routine& routine = routines().at(choice[0]);
-    for (const Index nrhs : routine.solves ? nrhs_counts : Extents{0}) {
+    for (const Index nrhs : !routine.solves        ? Extents{0}
+                            : routine.has_one_side ? Extents{1}
+                                                   : nrhs_counts) {
       for (const Index kd : routine.structure == Structure::band ? kds : Extents{1}) {
         for (const Index n : ns.empty() ? Extents{std::max<Index>(128, 32 * kd)} : ns) {
           const SolverCase shape{scalar_names.at(choice[1]),

@@ -47,6 +47,8 @@ struct Routine {
   /// Tessera first, each with operands and a check; then the peers, if they are wanted.
   std::function<Contenders(const SolverCase&, bool with_peers)> contenders;
   bool shares_matrix = false;
+  bool has_triangle = structure != Structure::dense;
+  bool has_one_side = false;  ///< Whatever the sweep asks for.
 
   const char* command() const { return structure == Structure::dense ? "dense" : "band"; }
 };

@@ -13,9 +13,10 @@ endfunction()
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit QUIET)
   # The peers call cusparseSpMV_preprocess, which older toolkits lack.
-  if(TARGET CUDA::cublas AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
-    tessera_bench_peer(CUDA SOURCES cublas.cpp cusparse_band.cpp cusparse_spmv.cpp
-                       LINKS CUDA::cublas CUDA::cusparse)
+  if(TARGET CUDA::cublas AND TARGET CUDA::cusolver AND TARGET CUDA::cusparse
+     AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
+    tessera_bench_peer(CUDA SOURCES cublas.cpp cuda_dense.cpp cusparse_band.cpp cusparse_spmv.cpp
+                       LINKS CUDA::cublas CUDA::cusolver CUDA::cusparse)
   endif()
 elseif(NOT Kokkos_ENABLE_HIP)
   # The benchmark shares out the work itself, on Kokkos' threads.
@@ -23,7 +24,7 @@ elseif(NOT Kokkos_ENABLE_HIP)
   set(MKL_THREADING sequential)
   find_package(MKL CONFIG QUIET HINTS $ENV{MKLROOT})
   if(TARGET MKL::MKL)
-    tessera_bench_peer(MKL SOURCES mkl_gemm.cpp mkl_spmv.cpp LINKS MKL::MKL)
+    tessera_bench_peer(MKL SOURCES mkl_dense.cpp mkl_gemm.cpp mkl_spmv.cpp LINKS MKL::MKL)
   endif()
 
   find_path(XSMM_INCLUDE_DIR libxsmm.h)

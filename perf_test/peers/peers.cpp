@@ -44,6 +44,16 @@ Contenders spmv(const SpmvProblem& problem, const Check& check) {
   return from_each_vendor(&Vendor::spmv, problem, check);
 }
 
+Contenders dense([[maybe_unused]] Solver solver, [[maybe_unused]] const SolverCase& shape) {
+#if defined(TESSERA_BENCH_CUDA)
+  return cuda_dense(solver, shape.in_column_major());
+#elif defined(TESSERA_BENCH_MKL)
+  return mkl_dense(solver, shape.in_column_major());
+#else
+  return {};
+#endif
+}
+
 std::vector<std::string> versions() {
   std::vector<std::string> found;
   found.reserve(vendors.size());

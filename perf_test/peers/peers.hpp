@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dense/gemm/problem.hpp"
+#include "dense/solvers/problem.hpp"
 #include "harness/race.hpp"
 #include "sparse/spmv/problem.hpp"
 
@@ -13,6 +14,8 @@ namespace tessera::bench::peers {
 /// Every call worth racing, of each library that the build found.
 Contenders gemm(const GemmProblem& problem, const Check& check);
 Contenders spmv(const SpmvProblem& problem, const Check& check);
+/// On column-major operands of their own.
+Contenders dense(Solver solver, const SolverCase& shape);
 
 std::vector<std::string> versions();
 

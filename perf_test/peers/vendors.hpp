@@ -18,4 +18,7 @@ std::string mkl_version();
 Contenders xsmm_gemm(const GemmProblem& problem, const Check& check);
 std::string xsmm_version();
 
+Contenders cuda_dense(Solver solver, const SolverCase& shape);
+Contenders mkl_dense(Solver solver, const SolverCase& shape);
+
 }  // namespace tessera::bench::peers

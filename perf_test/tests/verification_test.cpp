@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "banded/lu/problem.hpp"
 #include "dense/gemm/sweep.hpp"
-#include "dense/lu/problem.hpp"
+#include "dense/solvers/problem.hpp"
 #include "device/library.hpp"
 #include "device/operations.hpp"
 #include "device/runtime.hpp"
@@ -61,33 +62,57 @@ TEST_F(BenchVerification, CatchesOneWrongEntryInPlainAndPackedBatches) {
   }
 }
 
-TEST_F(BenchVerification, CatchesOneWrongEntryOfAnLuFactorOrSolution) {
+TEST_F(BenchVerification, CatchesOneWrongEntryOfABandLuFactorOrSolution) {
   constexpr Index batch = 5003;
-  for (const bool banded : {false, true}) {
-    for (const Index nrhs : {0, 1}) {
-      for (const Index matrix : {batch - 1, Index{1}, Index{-1}}) {
-        const device::Scope scope;
-        // With n = 1 a matrix is its own factor, and x = b / a.
-        const LuProblem problem({.n = 1, .nrhs = nrhs, .batch = batch}, banded, 0);
-        device::fill_zero(problem.pivots);
-        const Entry entry = problem.entry([] {}, [] {});
-        entry.check.reset();
-        if (nrhs > 0) {
-          std::vector<double> a(batch);
-          std::vector<double> x(batch);
-          device::download(a.data(), problem.a.data, batch * sizeof(double));
-          device::download(x.data(), problem.b.data, batch * sizeof(double));
-          std::ranges::transform(x, a, x.begin(), std::divides{});
-          device::upload(problem.b.data, x.data(), batch * sizeof(double));
-        }
-        if (matrix < 0) {
-          EXPECT_LT(entry.check.verify(), 1e-15);
-        } else {
-          corrupt(nrhs > 0 ? problem.b : problem.a, matrix, 0, 0);
-          EXPECT_THROW(entry.check.verify(), WrongResult);
-        }
+  for (const Index nrhs : {0, 1}) {
+    for (const Index matrix : {batch - 1, Index{1}, Index{-1}}) {
+      const device::Scope scope;
+      // With n = 1 a matrix is its own factor, and x = b / a.
+      const LuProblem problem({.n = 1, .nrhs = nrhs, .batch = batch}, 0);
+      device::fill_zero(problem.pivots);
+      const Entry entry = problem.entry([] {}, [] {});
+      entry.check.reset();
+      if (nrhs > 0) {
+        std::vector<double> a(batch);
+        std::vector<double> x(batch);
+        device::download(a.data(), problem.a.data, batch * sizeof(double));
+        device::download(x.data(), problem.b.data, batch * sizeof(double));
+        std::ranges::transform(x, a, x.begin(), std::divides{});
+        device::upload(problem.b.data, x.data(), batch * sizeof(double));
+      }
+      if (matrix < 0) {
+        EXPECT_LT(entry.check.verify(), 1e-15);
+      } else {
+        corrupt(nrhs > 0 ? problem.b : problem.a, matrix, 0, 0);
+        EXPECT_THROW(entry.check.verify(), WrongResult);
       }
     }
+  }
+}
+
+TEST_F(BenchVerification, CatchesOneWrongEntryOfADenseFactor) {
+  const device::Scope scope;
+  const DenseProblem problem(Solver::getrf, {.n = 1, .batch = 5003}, 0);  // Each is its own factor.
+  device::fill_zero(problem.steps);
+  const Check check = problem.entry([](Solver /*solver*/) {}).check;
+  check.reset();
+  EXPECT_EQ(check.verify(), 0);
+  corrupt(problem.a, 1, 0, 0);
+  EXPECT_THROW(check.verify(), WrongResult);
+}
+
+TEST_F(BenchVerification, PassesADenseSolverOnlyOnceItHasRun) {
+  for (const auto& [name, routine] : routines()) {
+    if (routine.structure != Structure::dense) continue;
+    SCOPED_TRACE(name);
+    const device::Scope scope;
+    const Entry entry =
+        routine.contenders({.n = 5, .nrhs = routine.solves ? 1 : 0, .batch = 503}, false)[0]
+            .enter();
+    entry.check.reset();
+    EXPECT_THROW(entry.check.verify(), WrongResult);
+    device::seconds_of(entry.run);
+    EXPECT_LT(entry.check.verify(), 1e-14);
   }
 }
 

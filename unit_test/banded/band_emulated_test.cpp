@@ -44,12 +44,11 @@ void factor_in_warps(const BandCall& call, const BandOptions& /*options*/) {
   const Bands<T> ab{batch_ref(call.AB.batch<T>()), call.uplo};
   const auto info = call.info.vector<int>();
   constexpr int threads = Warps * Fibres::warp_size;
-  emulate("team::pbtrf", {call.count, threads, threads * sizeof(EmulatedWarps::Passed)}, threads,
-          [&](const EmulatedTeam& team) {
-            const int status =
-                kernel::factor_band_in_warps(EmulatedWarps{team, Warps}, ab.lower(team.index));
-            if (team.rank == threads - 1) info(team.index) = status;
-          });
+  emulate("team::pbtrf", {call.count, threads}, threads, [&](const EmulatedTeam& team) {
+    const int status =
+        kernel::factor_band_in_warps(EmulatedWarps{team, Warps}, ab.lower(team.index));
+    if (team.rank == threads - 1) info(team.index) = status;
+  });
 }
 
 TEST(EmulatedWarps, FactorABand) {

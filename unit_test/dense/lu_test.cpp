@@ -170,19 +170,11 @@ std::vector<LuSubject> lu_subjects() {
 TESSERA_RUN_SUITE(All, Lu, (lu_subjects<float, double, ComplexFloat, ComplexDouble>()));
 
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
-/// A GPU's factorization, which gives large matrices a team each.
+/// A GPU's band factorization, which gives large matrices a team each.
 void run_emulated_lu(const LuCall& call, bool batched, bool factors, Op op) {
-  using namespace tessera::detail;
-  if (!factors) return run_lu<double>(call, batched, factors, op);
-  const auto a = batch_ref(call.A.batch<double>());
-  const auto pivots = batch_ref(call.pivots.matrix<int>());
-  const auto info = batch_ref(call.info.vector<int>());
-  if (!call.banded())
-    return kernel::EachMember::run(EmulatedGpu{},
-                                   GetrfProblem<double, int>{dense_batch(a), pivots, info});
-  kernel::EachMember::run(
-      EmulatedGpu{},
-      GbtrfProblem<double, int>{band_batch("", a, call.kl, call.ku, call.m), pivots, info});
+  if (!factors || !call.banded()) return run_lu<double>(call, batched, factors, op);
+  tessera::batched::gbtrf(EmulatedGpu{}, call.kl, call.ku, call.A.batch<double>(),
+                          call.pivots.matrix<int>(), call.info.vector<int>(), call.m);
 }
 
 TESSERA_RUN_SUITE(Emulated, Lu,

@@ -11,6 +11,7 @@ namespace given {
 
 using tessera::Diag;
 using tessera::Op;
+using tessera::Side;
 using tessera::Uplo;
 
 extern Kokkos::DefaultExecutionSpace exec;
@@ -27,11 +28,15 @@ extern int block_rows, block_cols, block_size;
 
 namespace batch {
 extern Kokkos::View<double***> A, AB, B, C, V, plain;
-extern Kokkos::View<double**> a, ab, b, c, D, E;
+extern Kokkos::View<double**> a, ab, b, c, D, E, tau, X, Y;
 extern Kokkos::View<int**> pivots;
 extern Kokkos::View<int*> info;
 extern int batch, m, n, k, kl, ku;
 }  // namespace batch
+
+namespace mixed {
+extern Kokkos::View<int*> orders;
+}  // namespace mixed
 
 namespace petsc {
 extern Mat A;

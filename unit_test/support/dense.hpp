@@ -35,6 +35,35 @@ struct Dense {
     return result;
   }
 
+  static Dense identity(Index n) {
+    Dense result{n, n};
+    for (Index i = 0; i < n; ++i) result(i, i) = {1};
+    return result;
+  }
+
+  /// The matrix of entry(i, j).
+  template <class Entry>
+  static Dense of(Index rows, Index cols, const Entry& entry) {
+    Dense result{rows, cols};
+    result.for_each([&](Index i, Index j) { result(i, j) = entry(i, j); });
+    return result;
+  }
+
+  friend Dense operator*(const Dense& a, const Dense& b) {
+    return of(a.rows, b.cols, [&](Index i, Index j) {
+      Exact sum;
+      for (Index k = 0; k < a.cols; ++k) sum = sum + a(i, k) * b(k, j);
+      return sum;
+    });
+  }
+  friend Dense operator*(const Exact& factor, const Dense& a) {
+    return of(a.rows, a.cols, [&](Index i, Index j) { return factor * a(i, j); });
+  }
+  friend Dense operator-(const Dense& a, const Dense& b) {
+    return of(a.rows, a.cols, [&](Index i, Index j) { return a(i, j) - b(i, j); });
+  }
+  Dense adjoint() const { return under(Op::conjugate_transpose); }
+
   long double one_norm() const {
     std::vector<long double> sums(cols + 1);
     for_each([&](Index i, Index j) { sums[j] += (*this)(i, j).modulus(); });

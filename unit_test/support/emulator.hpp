@@ -16,72 +16,88 @@ namespace kernel_tests {
 struct EmulatedGpu {
   using execution_space = EmulatedGpu;
   using memory_space = Kokkos::HostSpace;
+  using scratch_memory_space = Kokkos::HostSpace;
+  using device_type = Kokkos::Device<EmulatedGpu, Kokkos::HostSpace>;
 
-  tessera::detail::arch::Gpu gpu{.warp_threads = 32, .fast_fp64 = true};
+  tessera::detail::arch::Gpu gpu{
+      .warp_threads = 32, .fast_fp64 = true, .lean_scratch_bytes = 227 << 10};
 
   /// So few that small batches reach the kernels that are chosen once a GPU is full.
   static int concurrency() { return 1024; }
 };
 
 /// As AMD's are to Tessera.
-inline constexpr EmulatedGpu wide_gpu{{.warp_threads = 64, .fast_fp64 = false}};
+inline constexpr EmulatedGpu wide_gpu{
+    {.warp_threads = 64, .fast_fp64 = false, .lean_scratch_bytes = 44 << 10}};
 
 struct EmulatedTeam {
   Index index;
   int rank;
   void* scratch;
 
-  void barrier() const { Fibres::instance().team_barrier(); }
-  void warp_barrier() const { Fibres::instance().warp_barrier(); }
+  static void barrier() { Fibres::instance().team_barrier(); }
+  static void warp_barrier() { Fibres::instance().warp_barrier(); }
+
+  // The twin of arch::WarpTrades.
+
+  template <class T>
+  T from(int source, T value, int lanes = Fibres::warp_size) const {
+    return trade(value,
+                 [&](const T* all) { return all[(rank & -lanes) + (source & (lanes - 1))]; });
+  }
+  template <class T>
+  T from_partner(int bits, T value) const {
+    return from(rank ^ bits, value);
+  }
+  bool any(bool holds) const {
+    return trade(holds, [&](const bool* all) {
+      all += rank & -Fibres::warp_size;
+      return std::count(all, all + Fibres::warp_size, true) > 0;
+    });
+  }
+
+  /// Returns read(what each thread of the team passed), of which this warp's part is valid.
+  template <class T, class Read>
+  [[gnu::noinline]] T trade(T value, const Read& read) const {
+    static T passed[1024];
+    passed[rank] = value;
+    warp_barrier();
+    const T result = read(passed);
+    warp_barrier();
+    return result;
+  }
 };
 
-/// The twin of arch::Warps. It needs two doubles of scratch for each thread.
-struct EmulatedWarps {
-  const EmulatedTeam& team;
+/// The twin of arch::Warps.
+struct EmulatedWarps : EmulatedTeam {
   int count;
-  int own = team.rank / Fibres::warp_size;
-  int lane = team.rank % Fibres::warp_size;
-
-  double from(int source, double value) const {
-    const Passed* const all = pass({value, 0});
-    value = all[source].a;
-    team.warp_barrier();
-    return value;
-  }
+  int own = rank / Fibres::warp_size;
+  int lane = rank % Fibres::warp_size;
 
   void add_product(double& left, double& right, double a, double b) const {
-    const Passed* const all = pass({a, b});
-    for (int k = 0; k < 4; ++k) {
-      left += all[lane / 4 * 4 + k].a * all[lane % 4 * 8 + k].b;
-      right += all[lane / 4 * 4 + k].a * all[lane % 4 * 8 + 4 + k].b;
-    }
-    team.warp_barrier();
-  }
-
-  void barrier() const { team.barrier(); }
-
-  struct Passed {
-    double a;
-    double b;
-  };
-
-  const Passed* pass(Passed values) const {
-    Passed* const place = static_cast<Passed*>(team.scratch) + team.rank;
-    *place = values;
-    team.warp_barrier();
-    return place - lane;
+    using Pair = std::pair<double, double>;
+    std::tie(left, right) = trade(Pair(a, b), [&](const Pair* all) {
+      all += rank - lane;
+      Pair sums(left, right);
+      for (int k = 0; k < 4; ++k) {
+        sums.first += all[lane / 4 * 4 + k].first * all[lane % 4 * 8 + k].second;
+        sums.second += all[lane / 4 * 4 + k].first * all[lane % 4 * 8 + 4 + k].second;
+      }
+      return sums;
+    });
   }
 };
 
 /// Throws std::runtime_error for a launch that a GPU would refuse, and for a scratch overrun.
 inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape, int max_threads,
-                    const std::function<void(const EmulatedTeam&)>& kernel) {
+                    const std::function<void(const EmulatedTeam&)>& kernel,
+                    Index max_scratch = tessera::detail::kernel::max_scratch_bytes) {
   using tessera::detail::concatenate;
   if (shape.teams < 0 || shape.threads < 1 || shape.threads > std::min(max_threads, 1024)) {
     throw std::runtime_error(concatenate(label, " asks for ", shape.teams, " teams of ",
                                          shape.threads, " threads; max_threads is ", max_threads));
   }
-  if (shape.scratch_bytes < 0 || shape.scratch_bytes > tessera::detail::kernel::max_scratch_bytes) {
+  if (shape.scratch_bytes < 0 || shape.scratch_bytes > max_scratch) {
     throw std::runtime_error(concatenate(label, " asks for ", shape.scratch_bytes, " of scratch"));
   }
 
@@ -129,6 +145,15 @@ struct Launcher<kernel_tests::EmulatedGpu> {
   static void run(const char* label, const kernel_tests::EmulatedGpu&, TeamShape shape,
                   const Kernel& kernel) {
     kernel_tests::emulate(label, shape, Kernel::max_threads, std::cref(kernel));
+  }
+
+  template <class Kernel>
+  static void run_lean(const char* label, const kernel_tests::EmulatedGpu& exec, TeamShape shape,
+                       const Kernel& kernel) {
+    require(shape.threads % arch::warp_lanes == 0, label, "a lean team has ", shape.threads,
+            " threads");
+    kernel_tests::emulate(label, shape, Kernel::max_threads, std::cref(kernel),
+                          exec.gpu.lean_scratch_bytes);
   }
 };
 

@@ -41,6 +41,8 @@ struct Gpu {
   int warp_threads = 32;
   /// Whether doubles run at least half as fast as floats, so that floats may take their units.
   bool fast_fp64 = false;
+  /// The most that a lean team may take, or 0 where there are no lean teams.
+  int lean_scratch_bytes = 0;
 };
 
 /// Tests specialize this too.
@@ -60,6 +62,8 @@ inline Gpu gpu_of(const Kokkos::Cuda& exec) {
       int ratio = 0;
       cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device);
       all[device].fast_fp64 = ratio == 1 || ratio == 2;
+      cudaDeviceGetAttribute(&all[device].lean_scratch_bytes,
+                             cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
     }
     return all;
   }();
@@ -67,7 +71,7 @@ inline Gpu gpu_of(const Kokkos::Cuda& exec) {
 }
 #elif defined(KOKKOS_ENABLE_HIP)
 inline Gpu gpu_of(const Kokkos::HIP& /*exec*/) {
-  return {.warp_threads = Kokkos::HIP::hip_device_prop().warpSize};
+  return {.warp_threads = Kokkos::HIP::hip_device_prop().warpSize, .lean_scratch_bytes = 44 << 10};
 }
 #endif
 

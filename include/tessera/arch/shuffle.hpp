@@ -7,7 +7,7 @@ namespace tessera::detail {
 
 /// Lane k of the result is lane pick(k) of a and b laid end to end.
 template <class Result, auto Pick, class P>
-[[gnu::always_inline]] inline Result pick_lanes(const P& a, const P& b) {
+KOKKOS_FORCEINLINE_FUNCTION Result pick_lanes(const P& a, const P& b) {
   constexpr int parts = is_complex<lane_t<P>> ? 2 : 1;
   constexpr int width = P::size * parts;
   Result result;
@@ -21,12 +21,12 @@ template <class Result, auto Pick, class P>
 }
 
 template <int First>
-constexpr int lane_from(int lane) {
+KOKKOS_FUNCTION constexpr int lane_from(int lane) {
   return First + lane;
 }
 
 template <class T, int N>
-[[gnu::always_inline]] inline T sum_of_lanes(const Pack<T, N>& pack) {
+KOKKOS_FORCEINLINE_FUNCTION T sum_of_lanes(const Pack<T, N>& pack) {
   if constexpr (N == 1) {
     return pack[0];
   } else if constexpr (N == 2) {
@@ -40,7 +40,7 @@ template <class T, int N>
 
 /// Swaps the blocks of `Span` lanes that lie off the diagonal of two rows.
 template <int N, int Span, int Row>
-constexpr int swapped_lane(int lane) {
+KOKKOS_FUNCTION constexpr int swapped_lane(int lane) {
   return ((lane & Span) != 0 ? N + lane - Span : lane) + Row * Span;
 }
 

@@ -3,6 +3,8 @@
 #include <Kokkos_Macros.hpp>
 #include <cstdint>
 
+#include "tessera/core/scalar.hpp"
+
 /// A Kokkos team member's rank, scratch and barrier, at the least cost in a short GPU kernel.
 namespace tessera::detail::arch {
 
@@ -63,6 +65,61 @@ KOKKOS_FORCEINLINE_FUNCTION void* scratch_of([[maybe_unused]] const Member& memb
 #endif
 }
 
+/// The threads that trade values through registers. A wavefront of 64 holds two such warps.
+inline constexpr int warp_lanes = 32;
+
+/// What lane `source` of this thread's run of `lanes` passes as `value`; or with `Partner`, the
+/// lane whose number differs from this one's in the bits of `source`. Only CUDA and HIP have it.
+/// The whole warp must call it.
+template <bool Partner, class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_lane([[maybe_unused]] int source, T value,
+                                        [[maybe_unused]] int lanes) {
+  if constexpr (is_complex<T>) {
+    value = {from_lane<Partner>(source, value.real(), lanes),
+             from_lane<Partner>(source, value.imag(), lanes)};
+  } else {
+#if defined(__CUDA_ARCH__)
+    value = Partner ? __shfl_xor_sync(~0U, value, source) : __shfl_sync(~0U, value, source, lanes);
+#elif defined(__HIP_DEVICE_COMPILE__)
+    value = Partner ? __shfl_xor(value, source) : __shfl(value, source, lanes);
+#endif
+  }
+  return value;
+}
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+inline constexpr bool has_warp_maximum = true;
+#else
+inline constexpr bool has_warp_maximum = false;
+#endif
+
+KOKKOS_FORCEINLINE_FUNCTION int warp_maximum(int value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  value = __reduce_max_sync(~0U, value);
+#endif
+  return value;
+}
+
+/// What both kinds of team offer of these. The tests have a twin.
+struct WarpTrades {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T from(int source, T value, int lanes = warp_lanes) {
+    return from_lane<false>(source, value, lanes);
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T from_partner(int bits, T value) {
+    return from_lane<true>(bits, value, warp_lanes);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static bool any(bool holds) {
+#if defined(__CUDA_ARCH__)
+    holds = __any_sync(~0U, holds) != 0;
+#elif defined(__HIP_DEVICE_COMPILE__)
+    holds = __any(holds) != 0;
+#endif
+    return holds;
+  }
+};
+
 template <class Member>
 KOKKOS_FORCEINLINE_FUNCTION void barrier_of([[maybe_unused]] const Member& member) {
 #if defined(__CUDA_ARCH__)
@@ -76,6 +133,9 @@ template <class Member>
 KOKKOS_FORCEINLINE_FUNCTION void warp_barrier_of([[maybe_unused]] const Member& member) {
 #if defined(__CUDA_ARCH__)
   __syncwarp();
+#elif defined(__HIP_DEVICE_COMPILE__)
+  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+  __builtin_amdgcn_wave_barrier();
 #else
   member.team_barrier();
 #endif

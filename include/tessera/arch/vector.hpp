@@ -228,6 +228,19 @@ KOKKOS_FORCEINLINE_FUNCTION void take_square_roots(Vector& vector) {
   take_square_roots_portably<Real>(vector);
 }
 
+/// Replaces the lanes of `kept` by those of `other` where a > b.
+template <class Vector>
+KOKKOS_FORCEINLINE_FUNCTION void replace_where_greater(const Vector& a, const Vector& b,
+                                                       Vector& kept, const Vector& other) {
+#if defined(TESSERA_DEVICE_PASS)
+  for (int lane = 0; lane < static_cast<int>(sizeof(a) / sizeof(a[0])); ++lane) {
+    if (a[lane] > b[lane]) kept[lane] = other[lane];
+  }
+#else
+  kept = a > b ? other : kept;
+#endif
+}
+
 /// An address to prefetch from. It may run past its array, so it is an integer, not a pointer.
 /// Unless it is inlined first, g++ deletes a call that does nothing but prefetch.
 struct Prefetcher {

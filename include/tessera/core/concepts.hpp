@@ -50,6 +50,9 @@ namespace detail {
 template <class View, class Exec>
 concept InfoView = ViewOfRank<View, 1> && Writable<View> && Input<View, Exec, int>;
 
+template <class View>
+concept OneMatrix = ViewOfRank<View, 2> && Scalar<scalar_of<View>>;
+
 /// One or several right-hand sides for a matrix.
 template <class View, class MatrixView>
 concept VectorsFor = ViewOfRank<View, 1, 2> && Writable<View> && Holds<View, scalar_of<MatrixView>>;

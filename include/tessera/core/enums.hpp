@@ -7,11 +7,17 @@ namespace tessera {
 /// What a routine does to a matrix before using it. `conjugate` does not transpose.
 enum class Op { none, transpose, conjugate, conjugate_transpose };
 
-/// The triangle that a band array stores.
+/// The triangle that is stored.
 enum class Uplo { lower, upper };
 
 /// Whether a triangular matrix has ones on its diagonal, whatever is stored there.
 enum class Diag { non_unit, unit };
+
+/// The side of the other operand on which a matrix stands.
+enum class Side { left, right };
+
+/// Stands for the pivots of an LU factorization that swaps no rows.
+struct NoPivoting {};
 
 /// The order in which row swaps are applied.
 enum class Direction { forward, backward };

@@ -9,27 +9,49 @@
 
 namespace tessera::detail {
 
-/// A matrix as kernels see it, whatever the View's type was.
-template <class T>
+/// A matrix as kernels see it, whatever the View's type was. Offsets that fit an int save a GPU
+/// registers and instructions.
+template <class T, class Integer = Index>
 struct MatrixRef {
   T* data;
-  Index rows;
-  Index cols;
-  Index row_stride;
-  Index col_stride;
+  Integer rows;
+  Integer cols;
+  Integer row_stride;
+  Integer col_stride;
 
-  KOKKOS_FORCEINLINE_FUNCTION T& operator()(Index i, Index j) const {
-    return data[i * row_stride + j * col_stride];
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(Integer i, Integer j) const {
+    const Integer offset = i * row_stride + j * col_stride;
+    return data[offset];
   }
   KOKKOS_FORCEINLINE_FUNCTION MatrixRef transposed() const {
     return {data, cols, rows, col_stride, row_stride};
   }
-  KOKKOS_FORCEINLINE_FUNCTION MatrixRef<const T> as_const() const {
+  /// Field by field, so that a GPU's compiler still knows which memory `data` is in.
+  KOKKOS_FORCEINLINE_FUNCTION MatrixRef transposed_if(bool wanted) const {
+    return {data, wanted ? +cols : +rows, wanted ? +rows : +cols,
+            wanted ? +col_stride : +row_stride, wanted ? +row_stride : +col_stride};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION MatrixRef<const T, Integer> as_const() const {
     return {data, rows, cols, row_stride, col_stride};
   }
   /// The `count` columns from `first` on.
-  KOKKOS_FORCEINLINE_FUNCTION MatrixRef columns(Index first, Index count) const {
+  KOKKOS_FORCEINLINE_FUNCTION MatrixRef columns(Integer first, Integer count) const {
     return {data + first * col_stride, rows, count, row_stride, col_stride};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION MatrixRef top_rows(Integer count) const {
+    return {data, count, cols, row_stride, col_stride};
+  }
+  /// It is not empty.
+  KOKKOS_FORCEINLINE_FUNCTION MatrixRef upside_down() const {
+    return {&(*this)(rows - 1, 0), rows, cols, -row_stride, col_stride};
+  }
+  /// With room to step a tile past the edge.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_compact() const {
+    return fits<int>(2 * ((rows * row_stride + cols * col_stride) | rows | cols));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T, int> compact() const {
+    return {data, static_cast<int>(rows), static_cast<int>(cols), static_cast<int>(row_stride),
+            static_cast<int>(col_stride)};
   }
   bool column_major() const { return row_stride == 1 || rows <= 1; }
   bool empty() const { return rows == 0 || cols == 0; }
@@ -99,9 +121,10 @@ KOKKOS_FORCEINLINE_FUNCTION MatrixRef<typename View::value_type> matrix_ref(cons
           stride_of(view, 1)};
 }
 
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> oriented(Op op, const MatrixRef<T>& matrix) {
-  return transposes(op) ? matrix.transposed() : matrix;
+template <class T, class Integer>
+KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T, Integer> oriented(Op op,
+                                                           const MatrixRef<T, Integer>& matrix) {
+  return matrix.transposed_if(transposes(op));
 }
 
 /// A View (batch, row, column), or (batch, row) as single columns. Packs count lane by lane.

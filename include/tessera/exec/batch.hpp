@@ -14,7 +14,7 @@
 namespace tessera::detail::kernel {
 
 template <class Job, bool InTeams>
-struct Members {
+struct MemberWork {
   static constexpr int max_threads = InTeams ? 256 : 128;
   static constexpr int min_teams = 1;
 
@@ -42,12 +42,12 @@ struct EachMember {
   static void run(const Exec& exec, const Job& job, const Ignored&... /*options*/) {
     char label[64];
     std::snprintf(label, sizeof(label), "tessera::%s", job.routine);
-    const Members<Job, false> alone{job};
+    const MemberWork<Job, false> alone{job};
     if constexpr (!is_gpu<Exec>) {
       launch_ranges(label, exec, job.count(), 1, alone);
     } else {
       if constexpr (requires { job.team_width(); }) {
-        using InTeams = Members<Job, true>;
+        using InTeams = MemberWork<Job, true>;
         const int warp = arch::gpu_of(exec).warp_threads;
         const auto threads =
             static_cast<int>(lesser(ceil_div(job.team_width(), warp) * warp, InTeams::max_threads));

@@ -14,7 +14,8 @@ class BatchLanes {
 
   /// Where the batch is the fastest index, a Pack is less than memory serves at once. Rows then
   /// move for up to `packs` of them together, which lie `spacing` apart in the workspace.
-  BatchLanes(const BatchRef<T>& batch, Index first, Index packs = 1, Index spacing = 0)
+  template <class Batch>
+  BatchLanes(const Batch& batch, Index first, Index packs = 1, Index spacing = 0)
       : matrix_(batch[first]),
         packs_(batch.in_runs() ? greater(lesser(packs, (batch.count - first) / P::size), 1) : 1),
         spacing_(spacing),
@@ -149,10 +150,13 @@ class BatchLanes {
   std::array<Index, P::size> offsets_{};
 };
 
+template <class T>
+BatchLanes(const BatchRef<T>&, Index) -> BatchLanes<T>;
+
 /// Calls visit(lanes, pack) until the lanes have covered `packs` Packs of matrices from p on.
-template <class T, class Visit>
-void for_each_lanes(const BatchRef<T>& batch, Index p, Index packs, Index spacing,
-                    const Visit& visit) {
+template <class Batch, class Visit>
+void for_each_lanes(const Batch& batch, Index p, Index packs, Index spacing, const Visit& visit) {
+  using T = std::remove_pointer_t<decltype(batch.data)>;
   for (Index pack = 0; pack < packs;) {
     const BatchLanes<T> lanes(batch, p + pack * BatchLanes<T>::P::size, packs - pack, spacing);
     visit(lanes, pack);

@@ -4,6 +4,7 @@
 
 #include "tessera/arch/gpu.hpp"
 #include "tessera/arch/team.hpp"
+#include "tessera/core/error.hpp"
 #include "tessera/core/index.hpp"
 
 namespace tessera::detail::kernel {
@@ -14,14 +15,15 @@ inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpa
 
 /// All that a team kernel knows of its team.
 template <class Member>
-struct Team {
+struct Team : arch::WarpTrades {
   const Member& member;
   Index index;
   int rank;
   void* scratch;
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { arch::barrier_of(member); }
-  /// Waits at least for the 32 ranks around this one. The whole team must call it.
+  /// Waits at least for the 32 ranks around this one. The whole team must call it, unless it is
+  /// lean.
   KOKKOS_FORCEINLINE_FUNCTION void warp_barrier() const { arch::warp_barrier_of(member); }
 };
 
@@ -48,7 +50,10 @@ struct TeamFunctor {
   Index scratch_bytes;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Member& member) const {
-    kernel(Team<Member>{member, first_team + member.league_rank(), arch::rank_of(member),
+    kernel(Team<Member>{{},
+                        member,
+                        first_team + member.league_rank(),
+                        arch::rank_of(member),
                         arch::scratch_of<alignment>(member, scratch_bytes)});
   }
 };
@@ -67,12 +72,59 @@ struct Launcher {
       Kokkos::parallel_for(label, policy, Functor{kernel, first, shape.scratch_bytes});
     }
   }
+
+  template <class Kernel>
+  static void run_lean(const char* label, const Exec& exec, TeamShape shape, const Kernel& kernel) {
+    run(label, exec, shape, kernel);
+  }
 };
 
 /// Calls kernel(team) on every thread of every team.
 template <class Exec, class Kernel>
 void launch_teams(const char* label, const Exec& exec, TeamShape shape, const Kernel& kernel) {
   Launcher<Exec>::run(label, exec, shape, kernel);
+}
+
+#if defined(KOKKOS_ENABLE_CUDA)
+template <class Kernel>
+__global__ __launch_bounds__(Kernel::max_threads,
+                             Kernel::min_teams) void lean_teams(const Kernel kernel,
+                                                                Index first_team) {
+  const int no_member = 0;
+  kernel(Team<int>{{},
+                   no_member,
+                   first_team + blockIdx.x,
+                   arch::pinned(static_cast<int>(threadIdx.x)),
+                   arch::pinned(static_cast<char*>(arch::scratch_of<16>(no_member, 0)))});
+}
+
+/// Teams of whole warps, with up to Gpu::lean_scratch_bytes. Kokkos would give them a fifth of
+/// that, so this launches them itself, on exec's stream and in sight of Kokkos' tools.
+template <class Kernel>
+void launch_lean_teams(const char* label, const Kokkos::Cuda& exec, TeamShape shape,
+                       const Kernel& kernel) {
+  const auto check = [label](cudaError_t status) {
+    if (status != cudaSuccess) fail<std::runtime_error>(label, cudaGetErrorString(status));
+  };
+  check(cudaSetDevice(exec.cuda_device()));
+  // Always to the most, since other host threads may be launching the same kernel.
+  check(cudaFuncSetAttribute(lean_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             arch::gpu_of(exec).lean_scratch_bytes));
+  constexpr Index max_grid = Index{1} << 30;
+  for (Index first = 0; first < shape.teams; first += max_grid) {
+    std::uint64_t id = 0;
+    Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &id);
+    lean_teams<<<static_cast<unsigned>(lesser(shape.teams - first, max_grid)), shape.threads,
+                 shape.scratch_bytes, exec.cuda_stream()>>>(kernel, first);
+    Kokkos::Tools::endParallelFor(id);
+    check(cudaGetLastError());
+  }
+}
+#endif
+
+template <class Exec, class Kernel>
+void launch_lean_teams(const char* label, const Exec& exec, TeamShape shape, const Kernel& kernel) {
+  Launcher<Exec>::run_lean(label, exec, shape, kernel);
 }
 
 template <class Kernel>

@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include "tessera/arch/compiler.hpp"
 #include "tessera/core/index.hpp"
 
 /// Who runs an algorithm that is written once: one thread, a user's team, or a team of Tessera's.
@@ -19,6 +20,9 @@ struct Candidate {
 };
 
 struct OneThread {
+  static constexpr int rank = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int headcount() { return 1; }
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
     for (Index i = 0; i < count; ++i) body(i);
@@ -46,6 +50,21 @@ struct OneThread {
     for (Index i = 1; i < count; ++i) best.consider({size(i), i});
     return best.place;
   }
+
+  /// As in Lanes.
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int group() { return 1; }
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr bool leads() { return true; }
+  KOKKOS_FORCEINLINE_FUNCTION static OneThread own_group() { return {}; }
+  KOKKOS_FORCEINLINE_FUNCTION static bool any(bool holds) { return holds; }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T from(int /*source*/, T value) {
+    return value;
+  }
+  template <class T, class Join>
+  KOKKOS_FORCEINLINE_FUNCTION static T joined(T value, const Join& /*join*/) {
+    return value;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static int largest(int value) { return value; }
 };
 
 /// The loops of OneThread for workers that can share out a flat one.
@@ -77,6 +96,7 @@ struct WholeTeam : SharedLoops<WholeTeam<Member>> {
     Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
   }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
+  KOKKOS_FORCEINLINE_FUNCTION int headcount() const { return member.team_size(); }
 
   template <class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto sum(Index count, const Term& term) const {
@@ -112,6 +132,7 @@ struct TeamThreads : SharedLoops<TeamThreads<Team>> {
     for (Index i = team.rank; i < count; i += size) body(i);
   }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { team.barrier(); }
+  KOKKOS_FORCEINLINE_FUNCTION int headcount() const { return size; }
 
   template <class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto sum(Index count, const Term& term) const {
@@ -142,5 +163,29 @@ struct TeamThreads : SharedLoops<TeamThreads<Team>> {
     return total;
   }
 };
+
+template <class Integer, int Size>
+struct Few {
+  static constexpr int size = Size;
+  Integer of[Size];
+};
+
+/// Calls body(few) with up to `Most` numbers below `count`, so that they share their loads. Where
+/// none is left for a place, the first is repeated.
+template <int Most, class Workers, class Integer, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_few(const Workers& workers, Integer count,
+                                              const Body& body) {
+  if (Most == 1 || count <= workers.headcount()) {
+    workers.for_each(count, [&](Integer item) { body(Few<Integer, 1>{item}); });
+  } else if constexpr (Most > 1) {
+    const Integer share = ceil_div(count, Most);
+    workers.for_each(share, [&](Integer item) {
+      Few<Integer, Most> few;
+      unrolled<Most>(
+          [&](auto k) { few.of[k] = item + k * share < count ? item + k * share : item; });
+      body(few);
+    });
+  }
+}
 
 }  // namespace tessera::detail::kernel

@@ -1,6 +1,6 @@
 // The descriptors of gbtrf and gbtrs, with kl = ku = kd.
 
-#include "dense/lu/problem.hpp"
+#include "banded/lu/problem.hpp"
 #include "device/views.hpp"
 #include "peers/solvers.hpp"
 #include "tessera/lu.hpp"
@@ -12,7 +12,7 @@ using namespace library;
 
 template <class T>
 Entry own(const SolverCase& shape) {
-  const LuProblem problem(shape, true, 0);
+  const LuProblem problem(shape, 0);
   const auto kd = static_cast<int>(shape.kd);
   const auto a = batch_view<T>(problem.a);
   const auto pivots = columns_view<int>(problem.pivots);
@@ -32,7 +32,7 @@ template <ScalarType Type>
 Entry mkl_loop(peers::Kind<Type> kind, const SolverCase& shape) {
   using namespace peers;
   using T = MklScalar<Type>;
-  const LuProblem problem(shape.in_column_major(), true, 1);
+  const LuProblem problem(shape.in_column_major(), 1);
   const int n = to_int(shape.n);
   const int kd = to_int(shape.kd);
   const int lda = to_int(problem.a.rows);
@@ -67,8 +67,8 @@ Contenders contenders(const SolverCase& shape, [[maybe_unused]] bool with_peers)
   return all;
 }
 
-const Register described{describe_lu("gbtrf", Structure::band, true, contenders),
-                         describe_lu("gbtrs", Structure::band, false, contenders)};
+const Register described{describe_lu("gbtrf", true, contenders),
+                         describe_lu("gbtrs", false, contenders)};
 
 }  // namespace
 }  // namespace tessera::bench::band_lu

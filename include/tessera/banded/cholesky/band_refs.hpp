@@ -23,12 +23,6 @@ KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> reversed_band(const MatrixRef<T>& band)
           -band.col_stride};
 }
 
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> reversed_rows(const MatrixRef<T>& matrix) {
-  return {&matrix(matrix.rows - 1, 0), matrix.rows, matrix.cols, -matrix.row_stride,
-          matrix.col_stride};
-}
-
 /// A few columns of the matrix and the rows that they reach, counted from their first diagonal
 /// entry. Earlier columns are negative. The band's strides fit an int.
 template <class T>

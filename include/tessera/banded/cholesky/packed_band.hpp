@@ -161,10 +161,9 @@ class PackedBand {
  private:
   /// Sets `root` to that of a pivot's real part, and returns its reciprocal.
   [[gnu::always_inline]] static RealLanes<P> take_root(const P& pivot, P& root) {
-    RealLanes<P> parts = spread_real_parts(pivot);
-    arch::take_square_roots<real_t<T>>(parts.reals);
-    root = times_reals(P(1), parts);
-    return real_t<T>{1} / parts;
+    const auto [value, reciprocal] = root_of(real_part(pivot));
+    root = times_reals(P(1), value);
+    return reciprocal;
   }
 
   P* column(Index j) const { return &band_(0, j - origin_); }

@@ -47,7 +47,7 @@ KOKKOS_INLINE_FUNCTION void substitute(const Workers& workers, const Sweep& swee
   if (b.rows == 0 || b.cols == 0) return;
   if (sweep.backward) {
     band = reversed_band(band);
-    b = reversed_rows(b);
+    b = b.upside_down();
   }
   for (Index j = 0; j < band.cols; ++j) {
     workers.for_each(b.cols, [&](Index k) { b(j, k) = divided(sweep, b(j, k), band(0, j)); });

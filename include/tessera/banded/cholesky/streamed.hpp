@@ -106,7 +106,7 @@ class StreamedBand {
          threads()},
         {}};
     if constexpr (Problem::solves) {
-      const MatrixRef<T> b = sweep.backward ? reversed_rows(problem_.b[0]) : problem_.b[0];
+      const MatrixRef<T> b = sweep.backward ? problem_.b[0].upside_down() : problem_.b[0];
       const int pitch = tile_.columns | 1;
       pass.b = {b.data,
                 {Along::matrices, problem_.b.batch_stride, tile_.matrices, tile_.vectors * pitch},

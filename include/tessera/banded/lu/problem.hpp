@@ -5,18 +5,80 @@
 
 namespace tessera::detail {
 
-template <class T, class Pivot>
-using GbtrfProblem = GetrfProblem<T, Pivot, true>;
-template <class T, class Pivot>
-using GbtrsProblem = GetrsProblem<T, Pivot, true>;
+/// A batch of arrays, and the matrix that the first of them stands for.
+template <class T>
+struct LuBatch {
+  BatchRef<T> stored;
+  kernel::LuMatrix<T> first;
+
+  KOKKOS_FORCEINLINE_FUNCTION kernel::LuMatrix<T> operator[](Index p) const {
+    auto matrix = first;
+    matrix.data += stored.offset(p);
+    return matrix;
+  }
+};
 
 template <class T>
-LuBatch<T, true> band_batch(const char* routine, const BatchRef<T>& ab, Index kl, Index ku,
-                            Index rows = -1) {
+LuBatch<T> band_batch(const char* routine, const BatchRef<T>& ab, Index kl, Index ku,
+                      Index rows = -1) {
   require(kernel::holds_band<T>(ab, kl, ku), routine, "kl is ", kl, " and ku is ", ku,
           " but each band in AB is ", ab.shape(),
           "; they must not be negative, and it needs 2 kl + ku + 1 rows");
   return {ab, kernel::band_lu<T>(ab, kl, ku, rows)};
 }
+
+template <class T, class Pivot>
+struct GbtrfProblem {
+  static constexpr const char* routine = "batched::gbtrf";
+  using Options = tessera::Options;
+
+  LuBatch<T> a;
+  BatchRef<Pivot> pivots;
+  BatchRef<int> info;
+
+  void validate() const {
+    require_pivots<Pivot>(routine, a.first.shape(), a.first.last_pivot(), pivots.rows);
+    require_info_to_hold(routine, a.first.steps());
+    require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"info", info}});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return info.count; }
+
+  /// A team pays for its barriers once a step updates this many entries: more where a thread for
+  /// each matrix would read neighbouring addresses.
+  Index team_width() const {
+    const Index entries = a.first.below(0) * lesser(a.first.lower + a.first.upper, a.first.cols);
+    return entries < (a.stored.interleaved() ? 1024 : 128) ? 1 : entries / 4;
+  }
+
+  template <class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION void member(const Workers& workers, Index p) const {
+    const int status = kernel::factor_band_lu(workers, a[p], pivots[p]);
+    workers.for_each(1, [&](Index /*one*/) { info[p](0, 0) = status; });
+  }
+};
+
+template <class T, class Pivot>
+struct GbtrsProblem {
+  static constexpr const char* routine = "batched::gbtrs";
+  using Options = tessera::Options;
+
+  Op op;
+  LuBatch<const T> a;
+  BatchRef<const Pivot> pivots;
+  BatchRef<T> b;
+
+  void validate() const {
+    require(a.first.rows == b.rows && a.first.cols == b.rows, routine, "the matrices are ",
+            a.first.shape(), " but B has ", b.rows, " rows; all three must match");
+    require_pivots<Pivot>(routine, a.first.shape(), a.first.last_pivot(), pivots.rows);
+    require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"B", b}});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return b.count; }
+  KOKKOS_FORCEINLINE_FUNCTION void member(kernel::OneThread /*workers*/, Index p) const {
+    if (kernel::solve_band_lu(op, a[p], pivots[p], b[p]) != 0) kernel::fill_with_nan(b[p]);
+  }
+};
 
 }  // namespace tessera::detail

@@ -1,9 +1,172 @@
 #pragma once
 
-#include "tessera/dense/lu/single.hpp"
+#include "tessera/dense/lu/swaps.hpp"
 
-/// Band LU is the dense algorithm, seen through an index map.
+/// Gaussian elimination of a band with partial pivoting, as LAPACK stores it: multipliers stay in
+/// the rows where they arose. Pivots count from zero.
 namespace tessera::detail::kernel {
+
+/// A band seen as a dense matrix: only entries inside the band and its fill-in exist.
+template <class T>
+struct LuMatrix : MatrixRef<T> {
+  Index lower;
+  Index upper;  ///< Of the matrix. Its factor U reaches `lower` further.
+
+  KOKKOS_FORCEINLINE_FUNCTION Index below(Index j) const {
+    return lesser(lower, this->rows - 1 - j);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index top(Index j) const { return greater(j - lower - upper, 0); }
+  KOKKOS_FORCEINLINE_FUNCTION Index steps() const { return lesser(this->rows, this->cols); }
+
+  /// The last row that a pivot may name.
+  KOKKOS_FORCEINLINE_FUNCTION Index last_pivot() const {
+    return steps() == 0 ? 0 : steps() - 1 + below(steps() - 1);
+  }
+};
+
+/// The 1-based first step whose row or column of the factors holds a NaN, or 0.
+template <class Matrix>
+KOKKOS_INLINE_FUNCTION int first_step_with_nan(const Matrix& a) {
+  Index first = a.steps();
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = a.top(j); i <= j + a.below(j); ++i) {
+      if (is_nan(a(i, j))) first = lesser(first, lesser(i, j));
+    }
+  }
+  return first < a.steps() ? static_cast<int>(first + 1) : 0;
+}
+
+/// Returns the 1-based first pivot that is zero or NaN, or 0. Returns -1 if an int cannot hold
+/// that, and -2 if the pivots are too few or their type too narrow.
+template <class Workers, class T, class Pivot>
+KOKKOS_INLINE_FUNCTION int factor_band_lu(const Workers& workers, const LuMatrix<T> a,
+                                          const MatrixRef<Pivot>& pivots) {
+  if (!fits<int>(a.steps())) return -1;
+  if (pivots.rows < a.steps() || !fits<Pivot>(a.last_pivot())) return -2;
+  workers.for_each(a.cols, [&](Index j) {  // The room for fill-in may hold anything.
+    for (Index i = a.top(j); i < lesser(j - a.upper, a.rows); ++i) a(i, j) = T{};
+  });
+  int info = 0;
+  Index last = 0;  // The rightmost column that the rows so far reach.
+  for (Index j = 0; j < a.steps(); ++j) {
+    const Index pivot =
+        j + workers.first_largest(a.below(j) + 1, [&](Index i) { return pivot_size(a(j + i, j)); });
+    const T diagonal = a(pivot, j);
+    workers.for_each(1, [&](Index /*one*/) { pivots(j, 0) = static_cast<Pivot>(pivot); });
+    if (info == 0 && (diagonal == T{} || is_nan(diagonal))) info = static_cast<int>(j + 1);
+    if (diagonal == T{}) continue;
+    workers.barrier();  // Everyone has the pivot before its row moves.
+    last = greater(last, lesser(pivot + a.upper, a.cols - 1));
+    workers.for_each(last + 1 - j,
+                     [&](Index c) { Kokkos::kokkos_swap(a(j, j + c), a(pivot, j + c)); });
+    workers.barrier();
+    workers.for_each(a.below(j),
+                     [&](Index i) { a(j + 1 + i, j) = quotient(a(j + 1 + i, j), diagonal); });
+    workers.barrier();
+    workers.for_each_in_grid(a.below(j), last - j, [&](Index i, Index c) {
+      T& entry = a(j + 1 + i, j + 1 + c);
+      entry = multiply_add(a(j + 1 + i, j), -a(j, j + 1 + c), entry);
+    });
+    workers.barrier();
+  }
+  // A NaN spreads to a pivot, unless the matrix is oblong or triangular.
+  const bool nan_spreads = a.rows == a.cols && a.lower > 0 && a.upper > 0;
+  return info != 0 || nan_spreads ? info : first_step_with_nan(a);
+}
+
+/// `Count` systems of one shape, solved in step: a CPU overlaps their chains of dependent steps.
+template <class T, class Pivot, int Count>
+struct LuSystems {
+  LuMatrix<const T> a;
+  MatrixRef<const Pivot> pivots;
+  MatrixRef<T> b;
+  /// From one system to the next.
+  Index a_step = 0;
+  Index pivot_step = 0;
+  Index b_step = 0;
+
+  /// Calls tick() at each of the 2 n steps for a right-hand side.
+  template <class Tick>
+  KOKKOS_FORCEINLINE_FUNCTION void solve(Op op, const Tick& tick) const {
+    const bool conjugate = conjugates(op);
+    const Index n = a.rows;
+    for (Index k = 0; k < b.cols; ++k) {
+      if (transposes(op)) {
+        const MatrixRef<const T> transposed = a.transposed();
+        for (Index j = 0; j < n; ++j, tick())
+          by_row<true>(conjugate, transposed, j, a.top(j), j, k);
+        for (Index j = n - 1; j >= 0; --j, tick()) {
+          by_row<false>(conjugate, transposed, j, j + 1, j + 1 + a.below(j), k);
+          swap(j, k);
+        }
+      } else {
+        for (Index j = 0; j < n; ++j, tick()) {
+          swap(j, k);
+          by_column_of_l(conjugate, j, k);
+        }
+        for (Index i = n - 1; i >= 0; --i, tick()) {
+          by_row<true>(conjugate, a, i, i + 1, lesser(i + a.lower + a.upper + 1, n), k);
+        }
+      }
+    }
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION T& x(int s, Index i, Index k) const { return (&b(i, k))[s * b_step]; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void swap(Index j, Index k) const {
+    TESSERA_UNROLL
+    for (int s = 0; s < Count; ++s) {
+      const auto row = static_cast<Index>((&pivots(j, 0))[s * pivot_step]);
+      if (row != j) Kokkos::kokkos_swap(x(s, j, k), x(s, row, k));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void by_column_of_l(bool conjugate, Index j, Index k) const {
+    T known[Count];
+    TESSERA_UNROLL
+    for (int s = 0; s < Count; ++s) known[s] = -x(s, j, k);
+    for (Index i = j + 1; i <= j + a.below(j); ++i) {
+      TESSERA_UNROLL
+      for (int s = 0; s < Count; ++s) {
+        x(s, i, k) = multiply_add(conj_if(conjugate, (&a(i, j))[s * a_step]), known[s], x(s, i, k));
+      }
+    }
+  }
+
+  /// Finds unknown i from the known ones in [begin, end).
+  template <bool Divides>
+  KOKKOS_FORCEINLINE_FUNCTION void by_row(bool conjugate, const MatrixRef<const T>& factor, Index i,
+                                          Index begin, Index end, Index k) const {
+    T sums[Count];
+    TESSERA_UNROLL
+    for (int s = 0; s < Count; ++s) sums[s] = x(s, i, k);
+    for (Index j = end - 1; j >= begin; --j) {
+      TESSERA_UNROLL
+      for (int s = 0; s < Count; ++s) {
+        sums[s] =
+            multiply_add(-conj_if(conjugate, (&factor(i, j))[s * a_step]), x(s, j, k), sums[s]);
+      }
+    }
+    TESSERA_UNROLL
+    for (int s = 0; s < Count; ++s) {
+      x(s, i, k) =
+          Divides ? quotient(sums[s], conj_if(conjugate, (&factor(i, i))[s * a_step])) : sums[s];
+    }
+  }
+};
+
+/// Returns 0, or without writing minus the position of a, pivots or b if it does not fit.
+template <class T, class Pivot>
+KOKKOS_INLINE_FUNCTION int solve_band_lu(Op op, const LuMatrix<const T> a,
+                                         const MatrixRef<const Pivot> pivots,
+                                         const MatrixRef<T> b) {
+  if (a.rows != a.cols) return -1;
+  if (!fits<Pivot>(a.last_pivot()) || !are_rows(pivots, a.rows, a.rows)) return -2;
+  if (b.rows != a.rows) return -3;
+  LuSystems<T, Pivot, 1>{a, pivots, b}.solve(op, [] {});
+  return 0;
+}
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool holds_band(const MatrixRef<T>& ab, Index kl, Index ku) {
@@ -12,8 +175,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool holds_band(const MatrixRef<T>& ab, Index kl, In
 
 /// The matrix with `rows` rows, or a square one if that is negative.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION LuMatrix<T, true> band_lu(const MatrixRef<T>& ab, Index kl, Index ku,
-                                                      Index rows = -1) {
+KOKKOS_FORCEINLINE_FUNCTION LuMatrix<T> band_lu(const MatrixRef<T>& ab, Index kl, Index ku,
+                                                Index rows = -1) {
   T* const diagonal = ab.cols == 0 ? ab.data : &ab(kl + ku, 0);
   return {
       {diagonal, rows < 0 ? ab.cols : rows, ab.cols, ab.row_stride, ab.col_stride - ab.row_stride},
@@ -24,14 +187,15 @@ KOKKOS_FORCEINLINE_FUNCTION LuMatrix<T, true> band_lu(const MatrixRef<T>& ab, In
 template <class T, class Pivot>
 KOKKOS_INLINE_FUNCTION int single_gbtrf(const MatrixRef<T>& ab, const MatrixRef<Pivot>& pivots,
                                         Index kl, Index ku, Index rows) {
-  return holds_band(ab, kl, ku) ? factor_lu(OneThread{}, band_lu(ab, kl, ku, rows), pivots) : -1;
+  return holds_band(ab, kl, ku) ? factor_band_lu(OneThread{}, band_lu(ab, kl, ku, rows), pivots)
+                                : -1;
 }
 
 template <class T, class Pivot>
 KOKKOS_INLINE_FUNCTION int single_gbtrs(Op op, const MatrixRef<const T>& ab,
                                         const MatrixRef<const Pivot>& pivots, const MatrixRef<T>& b,
                                         Index kl, Index ku) {
-  return holds_band(ab, kl, ku) ? solve_lu(op, band_lu(ab, kl, ku), pivots, b) : -1;
+  return holds_band(ab, kl, ku) ? solve_band_lu(op, band_lu(ab, kl, ku), pivots, b) : -1;
 }
 
 }  // namespace tessera::detail::kernel

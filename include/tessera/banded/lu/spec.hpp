@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tessera/banded/lu/problem.hpp"
-#include "tessera/dense/lu/cpu.hpp"
+#include "tessera/banded/lu/cpu.hpp"
 #include "tessera/spec/selector.hpp"
 
 namespace tessera::detail::spec {
@@ -9,7 +8,7 @@ namespace tessera::detail::spec {
 template <class T, class Pivot>
 struct Backends<GbtrfProblem<T, Pivot>> : Selector<Native<kernel::EachMember>> {};
 template <class T, class Pivot>
-struct Backends<GbtrsProblem<T, Pivot>> : Selector<Native<kernel::CpuGetrs, kernel::EachMember>> {};
+struct Backends<GbtrsProblem<T, Pivot>> : Selector<Native<kernel::CpuGbtrs, kernel::EachMember>> {};
 
 }  // namespace tessera::detail::spec
 

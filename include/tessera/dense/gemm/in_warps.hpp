@@ -8,41 +8,12 @@
 /// and complex numbers.
 namespace tessera::detail::kernel {
 
-/// A matrix whose offsets all fit an int, which saves a GPU registers and instructions.
-template <class T>
-struct CompactMatrix {
-  T* data;
-  int rows;
-  int cols;
-  int row_stride;
-  int col_stride;
-
-  KOKKOS_FORCEINLINE_FUNCTION explicit CompactMatrix(const MatrixRef<T>& matrix)
-      : data(matrix.data),
-        rows(static_cast<int>(matrix.rows)),
-        cols(static_cast<int>(matrix.cols)),
-        row_stride(static_cast<int>(matrix.row_stride)),
-        col_stride(static_cast<int>(matrix.col_stride)) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION T& operator()(int i, int j) const {
-    const int offset = i * row_stride + j * col_stride;
-    return data[offset];
-  }
-};
-
-/// With room to step a tile past the edge.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION bool is_compact(const MatrixRef<T>& matrix) {
-  const Index span = matrix.rows * matrix.row_stride + matrix.cols * matrix.col_stride;
-  return fits<int>(2 * (span | matrix.rows | matrix.cols));
-}
-
 /// Each warp takes tiles of C in turn. C is not empty.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void multiply_in_warps(arch::Warps warps, T alpha,
-                                                   const CompactMatrix<const T> a,
-                                                   const CompactMatrix<const T> b, T beta,
-                                                   const CompactMatrix<T> c) {
+                                                   const MatrixRef<const T, int> a,
+                                                   const MatrixRef<const T, int> b, T beta,
+                                                   const MatrixRef<T, int> c) {
   using Sums = arch::RegisterTile<T, 2, 2, arch::mma_threads_down, arch::mma_threads_across, true>;
   constexpr int tile_rows = 2 * arch::mma_threads_down;
   constexpr int tile_cols = 2 * arch::mma_threads_across;

@@ -50,9 +50,9 @@ KOKKOS_INLINE_FUNCTION int single_gemm(const Workers& workers, Op op_a, Op op_b,
   if constexpr (std::same_as<Element, double> && !std::same_as<Workers, OneThread> &&
                 arch::has_fp64_mma) {
     const arch::Warps warps = arch::warps_of_team();
-    if (warps.count > 0 && depth > 0 && c.rows > 0 && is_compact(a) && is_compact(b) &&
-        is_compact(c)) {
-      multiply_in_warps(warps, alpha, CompactMatrix(a), CompactMatrix(b), beta, CompactMatrix(c));
+    if (warps.count > 0 && depth > 0 && c.rows > 0 && a.is_compact() && b.is_compact() &&
+        c.is_compact()) {
+      multiply_in_warps(warps, alpha, a.compact(), b.compact(), beta, c.compact());
       workers.barrier();
       return 0;
     }

@@ -1,98 +1,77 @@
 #pragma once
 
-#include "tessera/core/arguments.hpp"
-#include "tessera/core/options.hpp"
 #include "tessera/dense/lu/single.hpp"
 
 namespace tessera::detail {
 
-/// A batch of arrays, and the matrix that the first of them stands for.
-template <class T, bool Banded>
-struct LuBatch {
-  BatchRef<T> stored;
-  kernel::LuMatrix<T, Banded> first;
-
-  KOKKOS_FORCEINLINE_FUNCTION kernel::LuMatrix<T, Banded> operator[](Index p) const {
-    auto matrix = first;
-    matrix.data += stored.offset(p);
-    return matrix;
-  }
-
-  template <class Pivot>
-  void require_pivots(const char* routine, const BatchRef<Pivot>& pivots) const {
-    require(pivots.rows >= first.steps(), routine, "the matrices are ", first.shape(),
-            " but pivots has ", pivots.rows, " entries for each");
-    require(fits<Pivot>(first.last_pivot()), routine, "the matrices are ", first.shape(),
-            " but the type of pivots cannot hold that order: its largest value is ",
-            largest_of<Pivot>);
-  }
-};
-
-template <class T>
-LuBatch<T, false> dense_batch(const BatchRef<T>& a) {
-  return {a, kernel::dense_lu<T>(a)};
+template <class Pivot>
+void require_pivots(const char* routine, Shape shape, Index last_pivot, Index entries) {
+  require(entries >= lesser(shape.rows, shape.cols), routine, "the matrices are ", shape,
+          " but pivots has ", entries, " entries for each");
+  require(fits<Pivot>(last_pivot), routine, "the matrices are ", shape,
+          " but the type of pivots cannot hold that order: its largest value is ",
+          largest_of<Pivot>);
 }
 
-/// A queued kernel cannot throw, so bad pivots show in its output.
-template <class T>
-KOKKOS_INLINE_FUNCTION void fill_with_nan(const MatrixRef<T>& a) {
-  for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = 0; i < a.rows; ++i) a(i, j) = Kokkos::Experimental::quiet_NaN_v<real_t<T>> * 1;
-  }
+/// Throws unless a dense problem's pivots fit, and its operands lie apart.
+template <class Entry, class Pivot>
+void require_lu_operands(const char* routine, const Systems<Entry, Pivot>& lu) {
+  require_pivots<std::remove_const_t<Pivot>>(routine, lu.a.shape(),
+                                             lu.a.empty() ? 0 : lu.a.rows - 1, lu.steps.rows);
+  lu.require_operands(routine, "pivots");
 }
 
-template <class T, class Pivot, bool Banded = false>
-struct GetrfProblem {
-  static constexpr const char* routine = Banded ? "batched::gbtrf" : "batched::getrf";
-  using Options = tessera::Options;
+template <class T, class Pivot>
+struct GetrfProblem : Systems<T, Pivot> {
+  static constexpr const char* routine = "batched::getrf";
 
-  LuBatch<T, Banded> a;
-  BatchRef<Pivot> pivots;
-  BatchRef<int> info;
-
-  void validate() const {
-    a.require_pivots(routine, pivots);
-    require_info_to_hold(routine, a.first.steps());
-    require_apart(routine, {{Banded ? "AB" : "A", a.stored}, {"pivots", pivots}, {"info", info}});
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return info.count; }
-
-  /// A team pays for its barriers once a step updates this many entries: more where a thread for
-  /// each matrix would read neighbouring addresses.
-  Index team_width() const {
-    const Index entries = a.first.below(0) * lesser(a.first.lower + a.first.upper, a.first.cols);
-    return entries < (a.stored.interleaved() ? 1024 : 128) ? 1 : entries / 4;
-  }
-
-  template <class Workers>
-  KOKKOS_FORCEINLINE_FUNCTION void member(const Workers& workers, Index p) const {
-    const int status = kernel::factor_lu(workers, a[p], pivots[p]);
-    workers.for_each(1, [&](Index /*one*/) { info[p](0, 0) = status; });
-  }
+  void validate() const { require_lu_operands(routine, *this); }
+  static kernel::FactorLu algorithm() { return {}; }
 };
 
-template <class T, class Pivot, bool Banded = false>
-struct GetrsProblem {
-  static constexpr const char* routine = Banded ? "batched::gbtrs" : "batched::getrs";
-  using Options = tessera::Options;
+template <class T, class Pivot>
+struct GetrsProblem : Systems<const T, const Pivot> {
+  static constexpr const char* routine = "batched::getrs";
 
   Op op;
-  LuBatch<const T, Banded> a;
-  BatchRef<const Pivot> pivots;
-  BatchRef<T> b;
 
   void validate() const {
-    require(a.first.rows == b.rows && a.first.cols == b.rows, routine, "the matrices are ",
-            a.first.shape(), " but B has ", b.rows, " rows; all three must match");
-    a.require_pivots(routine, pivots);
-    require_apart(routine, {{Banded ? "AB" : "A", a.stored}, {"pivots", pivots}, {"B", b}});
+    this->require_system(routine);
+    require_lu_operands(routine, *this);
   }
+  kernel::SolveLu algorithm() const { return {op}; }
+};
 
-  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return b.count; }
-  KOKKOS_FORCEINLINE_FUNCTION void member(kernel::OneThread /*workers*/, Index p) const {
-    if (kernel::solve_lu(op, a[p], pivots[p], b[p]) != 0) fill_with_nan(b[p]);
+template <class T, class Pivot>
+struct GesvProblem : GetrfProblem<T, Pivot> {
+  static constexpr const char* routine = "batched::gesv";
+
+  void validate() const {
+    this->require_system(routine);
+    require_lu_operands(routine, *this);
   }
+  GetrfProblem<T, Pivot> factoring() const {
+    return {{.a = this->a, .steps = this->steps, .info = this->info}};
+  }
+  GetrsProblem<T, Pivot> solving() const {
+    return {{this->a.all_const(), this->b, this->steps.all_const()}, Op::none};
+  }
+};
+
+template <class T>
+struct InvertProblem : Systems<T, int> {
+  static constexpr const char* routine = "batched::invert";
+
+  void validate() const {
+    this->require_square(routine);
+    require_order(this->a.rows);
+    this->require_operands(routine);
+  }
+  static void require_order(Index order) {
+    require(order <= largest_inverse, routine, "a matrix has order ", order, "; the most is ",
+            largest_inverse);
+  }
+  static kernel::Invert algorithm() { return {}; }
 };
 
 template <class T, class Pivot>
@@ -112,7 +91,7 @@ struct LaswpProblem {
 
   KOKKOS_FORCEINLINE_FUNCTION Index count() const { return a.count; }
   KOKKOS_FORCEINLINE_FUNCTION void member(kernel::OneThread /*workers*/, Index p) const {
-    if (kernel::swap_rows(direction, pivots[p], a[p]) != 0) fill_with_nan(a[p]);
+    if (kernel::swap_rows(direction, pivots[p], a[p]) != 0) kernel::fill_with_nan(a[p]);
   }
 };
 

@@ -1,215 +1,220 @@
 #pragma once
 
-#include "tessera/arch/compiler.hpp"
-#include "tessera/core/refs.hpp"
-#include "tessera/exec/workers.hpp"
+#include "tessera/dense/lu/panels.hpp"
+#include "tessera/dense/triangular/single.hpp"
 
-/// Gaussian elimination with partial pivoting, as LAPACK stores it but with pivots from zero.
+/// LU and the inverse, right-looking, in panels. After each panel a worker takes whole columns, so
+/// it needs nothing from the others to update them.
 namespace tessera::detail::kernel {
 
-/// A dense matrix, or a band seen as one: only entries inside the band and its fill-in exist.
-template <class T, bool Banded>
-struct LuMatrix : MatrixRef<T> {
-  /// LAPACK leaves the multipliers of a band where they arose, and swaps those of a dense matrix.
-  static constexpr bool banded = Banded;
+/// Applies the panel at `first` to some columns, whose rows it has already swapped.
+template <Blocking Cut, bool Inverts, int Count, class Element, class I>
+KOKKOS_FORCEINLINE_FUNCTION void update_columns(const MatrixRef<Element, I> a, I first, I width,
+                                                const Few<I, Count> columns) {
+  // In LU, only a panel that has no rows below it can be narrow and have columns beside it.
+  const auto for_each_step = [&](const auto& visit) {
+    unrolled<Cut.width>([&](auto c) {
+      if (c < width) visit(c);
+    });
+  };
+  const auto in_column = [&](Element* row, int j) -> Element& {
+    return row[columns.of[j] * a.col_stride];
+  };
+  const auto in_panel = [&](const Element* row, int c) { return row[(first + c) * a.col_stride]; };
 
-  Index lower;
-  Index upper;  ///< Of the matrix. Its factor U reaches `lower` further.
-
-  KOKKOS_FORCEINLINE_FUNCTION Index below(Index j) const {
-    return lesser(lower, this->rows - 1 - j);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Index top(Index j) const { return greater(j - lower - upper, 0); }
-  KOKKOS_FORCEINLINE_FUNCTION Index steps() const { return lesser(this->rows, this->cols); }
-
-  /// The last row that a pivot may name.
-  KOKKOS_FORCEINLINE_FUNCTION Index last_pivot() const {
-    return steps() == 0 ? 0 : steps() - 1 + below(steps() - 1);
-  }
-};
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION LuMatrix<T, false> dense_lu(const MatrixRef<T>& a) {
-  return {a, a.rows, a.cols};
-}
-
-/// LAPACK's measure for choosing a pivot.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION real_t<T> pivot_size(T value) {
-  if constexpr (is_complex<T>) {
-    return Kokkos::abs(value.real()) + Kokkos::abs(value.imag());
-  } else {
-    return Kokkos::abs(value);
-  }
-}
-
-/// The 1-based first step whose row or column of the factors holds a NaN, or 0.
-template <class Matrix>
-KOKKOS_INLINE_FUNCTION int first_step_with_nan(const Matrix& a) {
-  Index first = a.steps();
-  for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = a.top(j); i <= j + a.below(j); ++i) {
-      if (is_nan(a(i, j))) first = lesser(first, lesser(i, j));
-    }
-  }
-  return first < a.steps() ? static_cast<int>(first + 1) : 0;
-}
-
-/// Returns the 1-based first pivot that is zero or NaN, or 0. Returns -1 if an int cannot hold
-/// that, and -2 if the pivots are too few or their type too narrow.
-template <class Workers, class T, bool Banded, class Pivot>
-KOKKOS_INLINE_FUNCTION int factor_lu(const Workers& workers, const LuMatrix<T, Banded> a,
-                                     const MatrixRef<Pivot>& pivots) {
-  if (!fits<int>(a.steps())) return -1;
-  if (pivots.rows < a.steps() || !fits<Pivot>(a.last_pivot())) return -2;
-  workers.for_each(Banded ? a.cols : 0, [&](Index j) {  // The room for fill-in may hold anything.
-    for (Index i = a.top(j); i < lesser(j - a.upper, a.rows); ++i) a(i, j) = T{};
+  Element upper[Count][Cut.width] = {};
+  for_each_step([&](auto c) {
+    unrolled<Count>([&](auto j) { upper[j][c] = in_column(&a(first + c, 0), j); });
+    unrolled<Inverts ? 0 : int{decltype(c){}}>([&](auto d) {
+      const Element multiplier = in_panel(&a(first + c, 0), d);
+      unrolled<Count>(
+          [&](auto j) { upper[j][c] = less_product(upper[j][c], multiplier, upper[j][d]); });
+    });
   });
-  int info = 0;
-  Index last = 0;  // The rightmost column that the rows so far reach.
-  for (Index j = 0; j < a.steps(); ++j) {
-    const Index pivot =
-        j + workers.first_largest(a.below(j) + 1, [&](Index i) { return pivot_size(a(j + i, j)); });
-    const T diagonal = a(pivot, j);
-    workers.for_each(1, [&](Index /*one*/) { pivots(j, 0) = static_cast<Pivot>(pivot); });
-    if (info == 0 && (diagonal == T{} || is_nan(diagonal))) info = static_cast<int>(j + 1);
-    if (diagonal == T{}) continue;
-    workers.barrier();  // Everyone has the pivot before its row moves.
-    last = greater(last, lesser(pivot + a.upper, a.cols - 1));
-    const Index first = Banded ? j : 0;
-    workers.for_each(last + 1 - first,
-                     [&](Index c) { Kokkos::kokkos_swap(a(j, first + c), a(pivot, first + c)); });
-    workers.barrier();
-    workers.for_each(a.below(j),
-                     [&](Index i) { a(j + 1 + i, j) = quotient(a(j + 1 + i, j), diagonal); });
-    workers.barrier();
-    workers.for_each_in_grid(a.below(j), last - j, [&](Index i, Index c) {
-      T& entry = a(j + 1 + i, j + 1 + c);
-      entry = multiply_add(a(j + 1 + i, j), -a(j, j + 1 + c), entry);
+  for_each_step([&](auto c) {
+    unrolled<Count>(
+        [&](auto j) { in_column(&a(first + c, 0), j) = Inverts ? Element(0) : upper[j][c]; });
+  });
+
+  TESSERA_NO_UNROLL
+  for (I top = Inverts ? 0 : first + width; top < a.rows; top += Cut.depth) {
+    Element* rows[Cut.depth];
+    Element sums[Cut.depth][Count];
+    unrolled<Cut.depth>([&](auto r) {
+      rows[r] = &a(r == 0 ? top : lesser(top + r, a.rows - 1), 0);
+      unrolled<Count>([&](auto j) { sums[r][j] = in_column(rows[r], j); });
+    });
+    unrolled<Cut.width>([&](auto c) {
+      unrolled<Cut.depth>([&](auto r) {
+        const Element entry = Inverts && c >= width ? Element(0) : in_panel(rows[r], c);
+        unrolled<Count>([&](auto j) {
+          sums[r][j] = Inverts ? multiply_add(entry, upper[j][c], sums[r][j])
+                               : less_product(sums[r][j], entry, upper[j][c]);
+        });
+      });
+    });
+    unrolled<Cut.depth>(
+        [&](auto r) { unrolled<Count>([&](auto j) { in_column(rows[r], j) = sums[r][j]; }); });
+  }
+}
+
+template <Blocking Cut, bool Inverts, class Workers, class Element, class I, class Pivots>
+KOKKOS_FORCEINLINE_FUNCTION void apply_panel(const Workers& workers, const MatrixRef<Element, I> a,
+                                             I first, I width, const Pivots pivots) {
+  const auto beside_panel = [&](I other) { return other < first ? other : other + width; };
+  if (pivots.cols > 0) {
+    for_each_few<Scalar<Element> ? Cut.lines : 1>(workers, a.cols - width, [&](auto columns) {
+      for (I& column : columns.of) column = beside_panel(column);
+      if (Cut.own_rows > 0 && width == Cut.width) {
+        unrolled<Cut.width>([&](auto c) { swap_in_columns(pivots, first + c, a, columns); });
+        return;
+      }
+      TESSERA_NO_UNROLL
+      for (I k = first; k < first + width; ++k) swap_in_columns(pivots, k, a, columns);
     });
     workers.barrier();
   }
-  // A NaN spreads to a pivot, unless the matrix is oblong or triangular.
-  const bool nan_spreads = a.rows == a.cols && a.lower > 0 && a.upper > 0;
-  return info != 0 || nan_spreads ? info : first_step_with_nan(a);
+  const I skipped = Inverts ? 0 : first;
+  for_each_few<Cut.lines>(workers, a.cols - width - skipped, [&](auto columns) {
+    for (I& column : columns.of) column = beside_panel(skipped + column);
+    update_columns<Cut, Inverts>(a, first, width, columns);
+  });
+  workers.barrier();
 }
 
-/// Catches LAPACK's own pivots too, which count from one.
-template <class Pivot>
-KOKKOS_INLINE_FUNCTION bool are_rows(const MatrixRef<const Pivot>& pivots, Index count,
-                                     Index rows) {
-  if (count > pivots.rows || count > rows) return false;
-  bool all = true;
-  for (Index j = 0; j < count; ++j)
-    all &= static_cast<std::uint64_t>(pivots(j, 0)) < static_cast<std::uint64_t>(rows);
-  return all;
+/// Returns the first pivots that are zero or NaN.
+template <Blocking Cut, bool Inverts, class Workers, class Element, class I, class Pivots>
+KOKKOS_FORCEINLINE_FUNCTION Info<Element> eliminate(const Workers& workers,
+                                                    const MatrixRef<Element, I> a,
+                                                    const Pivots pivots) {
+  Info<Element> info;
+  const I steps = lesser(a.rows, a.cols);
+  TESSERA_NO_UNROLL
+  for (I first = 0; first < steps; first += Cut.width) {
+    const I width = lesser(steps - first, Cut.width);
+    eliminate_panel<Cut, Inverts>(workers, a, first, width, pivots, info);
+    if constexpr (Cut.lines > 0) {
+      if (width < a.cols) apply_panel<Cut, Inverts>(workers, a, first, width, pivots);
+    }
+  }
+  return info;
 }
 
-/// Returns 0, or -1 without writing if a pivot is not a row of a.
-template <class Pivot, class T>
-KOKKOS_INLINE_FUNCTION int swap_rows(Direction direction, const MatrixRef<const Pivot>& pivots,
-                                     const MatrixRef<T>& a) {
-  if (!are_rows(pivots, pivots.rows, a.rows)) return -1;
-  for (Index step = 0; step < pivots.rows; ++step) {
-    const Index j = direction == Direction::forward ? step : pivots.rows - 1 - step;
-    for (Index k = 0; k < a.cols; ++k) Kokkos::kokkos_swap(a(j, k), a(pivots(j, 0), k));
+/// In an oblong matrix a NaN may reach no pivot. It counts at the first step that holds it.
+template <class Workers, class Element, class I>
+KOKKOS_FORCEINLINE_FUNCTION void note_nans(const Workers& workers, const MatrixRef<Element, I> a,
+                                           Info<Element>& info) {
+  for (int lane = 0; lane < lane_count<Element>; ++lane) {
+    const auto holds_nan = [&](I k) {
+      bool any = false;
+      TESSERA_NO_UNROLL
+      for (I i = k; i < a.rows; ++i) any |= is_nan(lane_value(a(i, k), lane));
+      TESSERA_NO_UNROLL
+      for (I j = k; j < a.cols; ++j) any |= is_nan(lane_value(a(k, j), lane));
+      return any ? 1.0F : 0.0F;
+    };
+    const auto first = static_cast<I>(workers.first_largest(lesser(a.rows, a.cols), holds_nan));
+    if (info.of[lane] == 0 && holds_nan(first) > 0) info.of[lane] = static_cast<int>(first + 1);
   }
-  return 0;
+  workers.barrier();
 }
 
-/// `Count` systems of one shape, solved in step: a CPU overlaps their chains of dependent steps.
-template <class T, bool Banded, class Pivot, int Count>
-struct LuSystems {
-  LuMatrix<const T, Banded> a;
-  MatrixRef<const Pivot> pivots;
-  MatrixRef<T> b;
-  /// From one system to the next.
-  Index a_step = 0;
-  Index pivot_step = 0;
-  Index b_step = 0;
+/// getrs.
+struct SolveLu {
+  static constexpr bool lower_triangle = false;
+  static constexpr Method method = Method::substitution;
 
-  /// Calls tick() at each of the 2 n steps for a right-hand side.
-  template <class Tick>
-  KOKKOS_FORCEINLINE_FUNCTION void solve(Op op, const Tick& tick) const {
-    const bool conjugate = conjugates(op);
-    const Index n = a.rows;
-    for (Index k = 0; k < b.cols; ++k) {
-      if (transposes(op)) {
-        const MatrixRef<const T> transposed = a.transposed();
-        for (Index j = 0; j < n; ++j, tick())
-          by_row<true>(conjugate, transposed, j, a.top(j), j, k);
-        for (Index j = n - 1; j >= 0; --j, tick()) {
-          by_row<false>(conjugate, transposed, j, j + 1, j + 1 + a.below(j), k);
-          if (a.banded) swap(j, k);
-        }
-        for (Index j = n - 1; !a.banded && j >= 0; --j) swap(j, k);
-      } else {
-        for (Index j = 0; !a.banded && j < n; ++j) swap(j, k);
-        for (Index j = 0; j < n; ++j, tick()) {
-          if (a.banded) swap(j, k);
-          by_column_of_l(conjugate, j, k);
-        }
-        for (Index i = n - 1; i >= 0; --i, tick()) {
-          by_row<true>(conjugate, a, i, i + 1, lesser(i + a.lower + a.upper + 1, n), k);
-        }
-      }
-    }
-  }
+  Op op = Op::none;
 
- private:
-  KOKKOS_FORCEINLINE_FUNCTION T& x(int s, Index i, Index k) const { return (&b(i, k))[s * b_step]; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void swap(Index j, Index k) const {
-    TESSERA_UNROLL
-    for (int s = 0; s < Count; ++s) {
-      const auto row = static_cast<Index>((&pivots(j, 0))[s * pivot_step]);
-      if (row != j) Kokkos::kokkos_swap(x(s, j, k), x(s, row, k));
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void by_column_of_l(bool conjugate, Index j, Index k) const {
-    T known[Count];
-    TESSERA_UNROLL
-    for (int s = 0; s < Count; ++s) known[s] = -x(s, j, k);
-    for (Index i = j + 1; i <= j + a.below(j); ++i) {
-      TESSERA_UNROLL
-      for (int s = 0; s < Count; ++s) {
-        x(s, i, k) = multiply_add(conj_if(conjugate, (&a(i, j))[s * a_step]), known[s], x(s, i, k));
-      }
-    }
-  }
-
-  /// Finds unknown i from the known ones in [begin, end).
-  template <bool Divides>
-  KOKKOS_FORCEINLINE_FUNCTION void by_row(bool conjugate, const MatrixRef<const T>& factor, Index i,
-                                          Index begin, Index end, Index k) const {
-    T sums[Count];
-    TESSERA_UNROLL
-    for (int s = 0; s < Count; ++s) sums[s] = x(s, i, k);
-    for (Index j = end - 1; j >= begin; --j) {
-      TESSERA_UNROLL
-      for (int s = 0; s < Count; ++s) {
-        sums[s] =
-            multiply_add(-conj_if(conjugate, (&factor(i, j))[s * a_step]), x(s, j, k), sums[s]);
-      }
-    }
-    TESSERA_UNROLL
-    for (int s = 0; s < Count; ++s) {
-      x(s, i, k) =
-          Divides ? quotient(sums[s], conj_if(conjugate, (&factor(i, i))[s * a_step])) : sums[s];
-    }
+  template <Blocking Cut, class Workers, class A, class Element, class I, class Pivots>
+  KOKKOS_FORCEINLINE_FUNCTION Info<Element> run(const Workers& workers, const A& a,
+                                                const MatrixRef<Element, I>& b,
+                                                const Pivots& pivots) const {
+    const bool turned = transposes(op);
+    if (pivots.cols > 0 && !turned) permute<1>(workers, Direction::forward, pivots, b);
+    TESSERA_NO_UNROLL
+    for (int upper = 0; upper < 2; ++upper)
+      solve_triangle<Cut>(workers, {upper != 0, conjugates(op), (upper != 0) == turned},
+                          oriented(op, a), b);
+    if (pivots.cols > 0 && turned) permute<1>(workers, Direction::backward, pivots, b);
+    return {};
   }
 };
 
-/// Returns 0, or without writing minus the position of a, pivots or b if it does not fit.
-template <class T, bool Banded, class Pivot>
-KOKKOS_INLINE_FUNCTION int solve_lu(Op op, const LuMatrix<const T, Banded> a,
-                                    const MatrixRef<const Pivot> pivots, const MatrixRef<T> b) {
-  if (a.rows != a.cols) return -1;
-  if (!fits<Pivot>(a.last_pivot()) || !are_rows(pivots, a.rows, a.rows)) return -2;
+/// getrf, and gesv if b has columns.
+struct FactorLu {
+  static constexpr bool lower_triangle = false;
+  static constexpr Method method = Method::elimination;
+
+  template <Blocking Cut, class Workers, class Element, class I, class Pivots>
+  KOKKOS_FORCEINLINE_FUNCTION static Info<Element> run(const Workers& workers,
+                                                       const MatrixRef<Element, I>& a,
+                                                       const MatrixRef<Element, I>& b,
+                                                       const Pivots& pivots) {
+    Info<Element> info = eliminate<Cut, false>(workers, a, pivots);
+    if (a.rows != a.cols && a.rows > 0 && a.cols > 0) note_nans(workers, a, info);
+    if (b.cols > 0) SolveLu{}.run<Cut>(workers, a, b, pivots);
+    return info;
+  }
+};
+
+/// Gauss-Jordan in place. Its pivots are its own, and it needs room for them.
+struct Invert {
+  static constexpr bool lower_triangle = false;
+  static constexpr Method method = Method::elimination;
+  static constexpr bool own_pivots = true;
+
+  template <Blocking Cut, class Workers, class Element, class I, class B, class Pivots>
+  KOKKOS_FORCEINLINE_FUNCTION static Info<Element> run(const Workers& workers,
+                                                       const MatrixRef<Element, I>& a,
+                                                       const B& /*b*/, const Pivots& pivots) {
+    const Info<Element> info = eliminate<Cut, true>(workers, a, pivots);
+    permute<greater(Cut.lines, 1)>(workers, Direction::backward, pivots, a.transposed());
+    return info;
+  }
+};
+
+/// Where there is no pivoting the pivots have no columns, and rows enough for any matrix.
+template <class Pivot = int>
+KOKKOS_FORCEINLINE_FUNCTION MatrixRef<Pivot> no_pivots() {
+  return {nullptr, std::int32_t{0x3fffffff}, 0, 0, 0};
+}
+
+template <class Pivot>
+KOKKOS_FORCEINLINE_FUNCTION bool holds_pivots(const MatrixRef<Pivot>& pivots, Index rows,
+                                              Index cols) {
+  const Index steps = lesser(rows, cols);
+  return pivots.rows >= steps && (steps == 0 || fits<Pivot>(rows - 1));
+}
+
+/// gesv, or getrf with no b.
+template <class Where, class T, class Pivot>
+KOKKOS_FORCEINLINE_FUNCTION int single_gesv(const Where& where, const MatrixRef<T>& a,
+                                            const MatrixRef<Pivot>& pivots, const MatrixRef<T>& b) {
+  if (!fits<int>(lesser(a.rows, a.cols)) || (b.cols > 0 && a.rows != a.cols)) return -1;
+  if (!holds_pivots(pivots, a.rows, a.cols)) return -2;
   if (b.rows != a.rows) return -3;
-  LuSystems<T, Banded, Pivot, 1>{a, pivots, b}.solve(op, [] {});
-  return 0;
+  return where.run(FactorLu{}, a, b, pivots);
+}
+
+template <class Where, class T, class Pivot>
+KOKKOS_FORCEINLINE_FUNCTION int single_getrs(const Where& where, Op op, const MatrixRef<const T>& a,
+                                             const MatrixRef<const Pivot>& pivots,
+                                             const MatrixRef<T>& b) {
+  if (a.rows != a.cols) return -1;
+  if (!holds_pivots(pivots, a.rows, a.rows) ||
+      (pivots.cols > 0 && !are_rows(pivots, a.rows, a.rows)))
+    return -2;
+  if (b.rows != a.rows) return -3;
+  return where.run(SolveLu{op}, a, b, pivots);
+}
+
+/// Each thread keeps the pivots on its stack, which limits the order.
+template <class Where, class T>
+KOKKOS_FORCEINLINE_FUNCTION int single_invert(const Where& where, const MatrixRef<T>& a) {
+  std::uint8_t pivots[256];
+  if (a.rows != a.cols || a.rows > Index{sizeof(pivots)}) return -1;
+  return where.run(Invert{}, a, a.columns(0, 0), MatrixRef<std::uint8_t>{pivots, a.rows, 1, 1, 0});
 }
 
 }  // namespace tessera::detail::kernel

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "tessera/dense/lu/problem.hpp"
+#include "tessera/banded/lu/problem.hpp"
 #include "tessera/exec/batch.hpp"
 
 namespace tessera::detail::kernel {
 
 /// Solves a few systems in step, to hide each one's chain of dependent steps.
-struct CpuGetrs {
+struct CpuGbtrs {
   static constexpr int ways = 3;  // More at once would meet in the same sets of the cache.
 
   template <class Exec, class Problem>
@@ -19,8 +19,8 @@ struct CpuGetrs {
   }
 
  private:
-  template <class T, class Pivot, bool Banded>
-  static void solve(const GetrsProblem<T, Pivot, Banded>& problem, Index p, Index end) {
+  template <class T, class Pivot>
+  static void solve(const GbtrsProblem<T, Pivot>& problem, Index p, Index end) {
     const auto& [op, a, pivots, b] = problem;
     bool together = end - p == ways;
     for (Index q = p; together && q < end; ++q) together = are_rows(pivots[q], b.rows, b.rows);
@@ -32,7 +32,7 @@ struct CpuGetrs {
     arch::PrefetchStream next_a = prefetch_after(a.stored, p, ways);
     arch::PrefetchStream next_b = prefetch_after(b, p, ways);
     const Index a_bytes = ceil_div(next_a.bytes_left, greater(2 * b.rows, 1));
-    LuSystems<T, Banded, Pivot, ways>{
+    LuSystems<T, Pivot, ways>{
         a[p], pivots[p], b[p], a.stored.batch_stride, pivots.batch_stride, b.batch_stride}
         .solve(op, [&]() __attribute__((always_inline)) {
           next_a.advance(a_bytes);

@@ -1,4 +1,4 @@
-#include "dense/lu/problem.hpp"
+#include "banded/lu/problem.hpp"
 
 #include "device/operations.hpp"
 #include "device/runtime.hpp"
@@ -26,7 +26,7 @@ double sample_error(const LuProblem& problem, const Array& x, const Array& b) {
     const Index s = at / x.cols;
     const Index k = at % x.cols;
     const auto entry = [&](const std::vector<Complex>& of, Index i, Index j) {
-      return of[(s * problem.a.rows + (problem.banded ? 2 * kd + i - j : i)) * n + j];
+      return of[(s * problem.a.rows + 2 * kd + i - j) * n + j];
     };
     std::vector<ExactSum> image(n);
     std::vector<std::pair<Wide, double>> undone(n);  // With the sum of the sizes of its terms.
@@ -49,9 +49,8 @@ double sample_error(const LuProblem& problem, const Array& x, const Array& b) {
         undone[i].first += Wide(entry(factors, i, j)) * undone[j].first;
         undone[i].second += one_norm(entry(factors, i, j)) * undone[j].second;
       }
-      if (problem.banded) unswap(j);
+      unswap(j);
     }
-    for (Index j = n - 1; j >= 0 && !problem.banded; --j) unswap(j);
     for (Index i = 0; i < n; ++i) {
       image[i].size = undone[i].second;
       const Complex other_side =
@@ -68,10 +67,10 @@ double verify(const LuProblem& problem, const Array& x, const Array& b) {
   const device::Scope scope;
   const double error = sample_error(problem, x, b);
   const Index n = problem.shape.n;
-  const double ratio = device::largest_lu_residual(
-      {problem.square(problem.given), problem.square(problem.a), problem.pivots, problem.first_row,
-       problem.shape.kd, problem.banded},
-      x, b);
+  const double ratio =
+      device::largest_lu_residual({problem.square(problem.given), problem.square(problem.a),
+                                   problem.pivots, problem.first_row, problem.shape.kd, true},
+                                  x, b);
   if (!(ratio <= rounding_bound(3 * n, epsilon(problem.a.type)) +
                      rounding_bound(3 * n, epsilon(ScalarType::real_double))))
     throw WrongResult("wrong result: a system outside the sample has a relative residual of " +
@@ -81,11 +80,10 @@ double verify(const LuProblem& problem, const Array& x, const Array& b) {
 
 }  // namespace
 
-LuProblem::LuProblem(const SolverCase& of, bool is_banded, int pivots_from)
+LuProblem::LuProblem(const SolverCase& of, int pivots_from)
     : shape(of),
-      banded(is_banded),
       first_row(pivots_from),
-      given(device::allocate(of.type, of.batch, banded ? 3 * of.kd + 1 : of.n, of.n, of.layout)),
+      given(device::allocate(of.type, of.batch, 3 * of.kd + 1, of.n, of.layout)),
       a(device::allocate(of.type, of.batch, given.rows, of.n, of.layout)),
       pivots(device::allocate(ScalarType::real_float, of.batch, of.n, 1, of.layout)),
       b(device::allocate(of.type, of.batch, of.n, of.nrhs, of.layout)),
@@ -93,12 +91,10 @@ LuProblem::LuProblem(const SolverCase& of, bool is_banded, int pivots_from)
   device::fill_random(given, 1);
   // The solutions of random bands grow exponentially with n. A solve's time does not depend on
   // them.
-  if (banded && of.nrhs > 0)
-    device::shift_real_parts(given.window(2 * of.kd, 1, 0, of.n), 6.0 * of.kd + 2);
+  if (of.nrhs > 0) device::shift_real_parts(given.window(2 * of.kd, 1, 0, of.n), 6.0 * of.kd + 2);
 }
 
 Array LuProblem::square(const Array& stored) const {
-  if (!banded) return stored;
   Array matrix = stored.window(2 * shape.kd, shape.n, 0, shape.n);
   matrix.col_stride -= matrix.row_stride;
   return matrix;
@@ -122,29 +118,25 @@ Entry LuProblem::entry(const std::function<void()>& factor,
            [=] { return verify(problem, problem.b, sides); }, true}};
 }
 
-Routine describe_lu(const char* name, Structure structure, bool factors,
-                    decltype(Routine::contenders) contenders) {
-  const bool dense = structure == Structure::dense;
-  return {
-      .name = name,
-      .structure = structure,
-      .factors = factors,
-      .solves = !factors,
-      .matrix_bytes =
-          [dense](const SolverCase& shape) {
-            return ((dense ? shape.n : 3.0 * shape.kd + 1) * size_of(shape.type) + sizeof(int)) *
-                   shape.n;
-          },
-      .multiply_adds =
-          [=](const SolverCase& shape) {
-            // Row swaps can make a band's U twice as wide.
-            const double widths_of_u = dense ? 1 : 2;
-            return shape.over_columns([&](double below) {
-              return factors ? below * (widths_of_u * below + 0.5)
-                             : ((1 + widths_of_u) * below + 1) * shape.nrhs;
-            });
-          },
-      .contenders = std::move(contenders)};
+Routine describe_lu(const char* name, bool factors, decltype(Routine::contenders) contenders) {
+  return {.name = name,
+          .structure = Structure::band,
+          .factors = factors,
+          .solves = !factors,
+          .matrix_bytes =
+              [](const SolverCase& shape) {
+                return ((3.0 * shape.kd + 1) * size_of(shape.type) + sizeof(int)) * shape.n;
+              },
+          .multiply_adds =
+              [=](const SolverCase& shape) {
+                // Row swaps can make a band's U twice as wide.
+                constexpr double widths_of_u = 2;
+                return shape.over_columns([&](double below) {
+                  return factors ? below * (widths_of_u * below + 0.5)
+                                 : ((1 + widths_of_u) * below + 1) * shape.nrhs;
+                });
+              },
+          .contenders = std::move(contenders)};
 }
 
 }  // namespace tessera::bench

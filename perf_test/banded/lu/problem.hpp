@@ -4,12 +4,11 @@
 
 namespace tessera::bench {
 
-/// Random general matrices, dense or in LAPACK's band storage with kl = ku = kd, and their checks.
+/// Random general matrices in LAPACK's band storage with kl = ku = kd, and their checks.
 struct LuProblem {
-  LuProblem(const SolverCase& of, bool is_banded, int pivots_from);
+  LuProblem(const SolverCase& of, int pivots_from);
 
   SolverCase shape;
-  bool banded;
   int first_row;  ///< The pivot that stands for row 0.
   Array given;
   Array a;       ///< The same matrices, to be factored.
@@ -25,7 +24,6 @@ struct LuProblem {
 };
 
 /// The descriptor of an LU routine, but for its contenders.
-Routine describe_lu(const char* name, Structure structure, bool factors,
-                    decltype(Routine::contenders) contenders);
+Routine describe_lu(const char* name, bool factors, decltype(Routine::contenders) contenders);
 
 }  // namespace tessera::bench

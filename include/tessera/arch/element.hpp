@@ -1,0 +1,123 @@
+#pragma once
+
+#include "tessera/arch/shuffle.hpp"
+
+/// Arithmetic that reads the same for a scalar and for a Pack, either of which is an "element".
+namespace tessera::detail {
+
+/// A Pack's reals as lanes of their own: twice as many if it is complex.
+template <class P>
+using RealLanes = PackOfBytes<real_t<lane_t<P>>, sizeof(P)>;
+
+template <class P>
+KOKKOS_FORCEINLINE_FUNCTION RealLanes<P> as_reals(const P& pack) {
+  RealLanes<P> parts;
+  parts.reals = pack.reals;
+  return parts;
+}
+
+/// Each lane's real part, in the places of both its parts.
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION auto real_part(const Pack<T, N>& pack) {
+  if constexpr (is_complex<T>) {
+    return as_reals(pack.real_parts());
+  } else {
+    return pack;
+  }
+}
+
+template <class Element, class Reals>
+KOKKOS_FORCEINLINE_FUNCTION Element times_reals(Element element, const Reals& factors) {
+  if constexpr (Scalar<Element>) {
+    element *= factors;
+  } else {
+    element.reals = element.reals * factors.reals;
+  }
+  return element;
+}
+
+/// sum - a * b.
+template <class Element>
+KOKKOS_FORCEINLINE_FUNCTION Element less_product(const Element& sum, const Element& a,
+                                                 const Element& b) {
+  if constexpr (Scalar<Element>) {
+    return multiply_add(-a, b, sum);
+  } else {
+    return sum - a * b;
+  }
+}
+
+template <class Element>
+KOKKOS_FORCEINLINE_FUNCTION lane_t<Element> lane_value(const Element& element,
+                                                       [[maybe_unused]] int lane) {
+  if constexpr (Scalar<Element>) {
+    return element;
+  } else {
+    return element[lane];
+  }
+}
+
+template <class Element>
+KOKKOS_FORCEINLINE_FUNCTION void set_lane(Element& element, [[maybe_unused]] int lane,
+                                          lane_t<Element> value) {
+  if constexpr (Scalar<Element>) {
+    element = value;
+  } else {
+    element[lane] = value;
+  }
+}
+
+/// LAPACK's measure for choosing a pivot: the sum of the sizes of the parts.
+template <Scalar T>
+KOKKOS_FORCEINLINE_FUNCTION real_t<T> pivot_size(T value) {
+  if constexpr (is_complex<T>) {
+    return Kokkos::abs(value.real()) + Kokkos::abs(value.imag());
+  } else {
+    return Kokkos::abs(value);
+  }
+}
+
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION auto pivot_size(Pack<T, N> pack) {
+  const Pack<T, N> negated = -pack;
+  arch::replace_where_greater(negated.reals, pack.reals, pack.reals, negated.reals);
+  if constexpr (is_complex<T>) {
+    return as_reals(pack.real_parts() + pack.imaginary_parts());
+  } else {
+    return pack;
+  }
+}
+
+/// The sign, exponent and first bits of a real. They rise with a size, and NaN's are the largest.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION int leading_bits(Real size) {
+  if constexpr (is_double<Real>) {
+    return static_cast<int>(Kokkos::bit_cast<std::uint64_t>(size) >> 32);
+  } else {
+    return Kokkos::bit_cast<int>(size);
+  }
+}
+
+namespace arch {
+
+/// 1 / x to within a rounding, if both are normal. A GPU then needs no branch for the other cases.
+template <class Reals>
+KOKKOS_FORCEINLINE_FUNCTION Reals plain_reciprocal(Reals x) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::floating_point<Reals>) {
+    Reals guess;
+    if constexpr (is_double<Reals>) {
+      asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+      const double error = 1 - x * guess;
+      guess += guess * (error + error * error);
+    } else {
+      asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+    }
+    return guess + guess * (1 - x * guess);
+  }
+#endif
+  return Reals(1) / x;
+}
+
+}  // namespace arch
+}  // namespace tessera::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "tessera/arch/warps.hpp"
+#include "tessera/dense/driver/tuning.hpp"
+#include "tessera/exec/lanes.hpp"
+
+/// The dense solvers inside a user's kernel. Callers have checked the extents.
+namespace tessera::detail::kernel {
+
+/// The calling thread. If the matrix's View has small static extents, it is all one panel, in
+/// registers, and every loop unrolls.
+template <class View = void>
+struct Alone {
+  template <class Algorithm, class Entry, class T, class Step>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Algorithm& algorithm, const MatrixRef<Entry>& a,
+                                             const MatrixRef<T>& b, const MatrixRef<Step>& steps) {
+    return algorithm.template run<blocking()>(OneThread{}, a, b, steps).of[0];
+  }
+
+ private:
+  KOKKOS_FUNCTION static constexpr Blocking blocking() {
+    if constexpr (Kokkos::is_view_v<View>) {
+      constexpr auto rows = static_cast<int>(View::static_extent(0));
+      constexpr auto cols = static_cast<int>(View::static_extent(1));
+      if (View::rank_dynamic == 0 && lesser(rows, cols) > 0 &&
+          greater(rows, cols) <= arch::unrolled_order)
+        return {.width = lesser(rows, cols), .own_rows = rows};
+    }
+    return arch::plain_blocking;
+  }
+};
+
+/// A user's team. If it is made of warps, the first takes a small matrix by itself.
+template <class Member>
+struct InTeam {
+  const Member& member;
+
+  template <class Algorithm, class Entry, class T, class Step>
+  KOKKOS_FORCEINLINE_FUNCTION int run(const Algorithm& algorithm, const MatrixRef<Entry>& a,
+                                      const MatrixRef<T>& b, const MatrixRef<Step>& steps) const {
+    if constexpr (arch::has_warps) {
+      const arch::Warps warps = arch::warps_of_team();
+      if (warps.count > 0 && a.rows <= arch::warp_rows && a.is_compact() && b.is_compact() &&
+          steps.is_compact()) {
+        int info = warps.own == 0 ? in_warp(warps, algorithm, a, b, steps) : 0;
+        if (warps.count > 1) member.team_broadcast(info, 0);
+        return info;
+      }
+    }
+    return algorithm.template run<arch::plain_blocking>(WholeTeam<Member>{member}, a, b, steps)
+        .of[0];
+  }
+
+  template <class Warps, class Algorithm, class Entry, class T, class Step>
+  KOKKOS_FORCEINLINE_FUNCTION static int in_warp(const Warps& warps, const Algorithm& algorithm,
+                                                 const MatrixRef<Entry>& a, const MatrixRef<T>& b,
+                                                 const MatrixRef<Step>& steps) {
+    const Lanes<Warps> lanes{warps, arch::warp_lanes, warps.lane};
+    return algorithm
+        .template run<arch::warp_blocking<T, Algorithm::method>>(lanes, a.compact(), b.compact(),
+                                                                 steps.compact())
+        .of[0];
+  }
+};
+
+}  // namespace tessera::detail::kernel

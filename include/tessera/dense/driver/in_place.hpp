@@ -1,0 +1,59 @@
+#pragma once
+
+#include "tessera/dense/driver/tuning.hpp"
+#include "tessera/exec/batch.hpp"
+
+namespace tessera::detail::kernel {
+
+/// The dense solvers at any size, with no copy: a CPU thread or a GPU team for each member.
+template <class Algorithm, class Entry, class Step>
+struct SystemsInPlace {
+  static constexpr int max_threads = 256;
+  static constexpr int min_teams = 1;
+  static constexpr int reduction_bytes = 16;  ///< Of scratch for each thread.
+
+  Algorithm algorithm;
+  Systems<Entry, Step> systems;
+  int threads = 1;
+
+  Index pivot_bytes() const { return has_own_pivots<Algorithm> ? systems.a.rows * sizeof(int) : 0; }
+
+  template <class Exec>
+  void launch(const char* label, const Exec& exec) {
+    if constexpr (is_gpu<Exec>) {
+      const int warp = arch::gpu_of(exec).warp_threads;
+      const Index busy = greater(greater(systems.a.rows, systems.a.cols), systems.b.cols + 1);
+      threads = static_cast<int>(lesser(ceil_div(busy, warp) * warp, max_threads));
+      launch_teams(label, exec,
+                   {systems.count(), threads, Index{reduction_bytes} * threads + pivot_bytes()},
+                   *this);
+    } else {
+      launch_ranges(label, exec, systems.count(), 1, *this);
+    }
+  }
+
+  void operator()(Index begin, Index end) const {
+    int pivots[has_own_pivots<Algorithm> ? largest_inverse : 1];
+    for (Index p = begin; p < end; ++p) run(OneThread{}, p, pivots);
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    run(TeamThreads<Team>(team, threads), team.index,
+        static_cast<int*>(team.scratch) + reduction_bytes / sizeof(int) * threads);
+  }
+
+ private:
+  template <class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Workers& workers, Index p,
+                                       [[maybe_unused]] int* pivots) const {
+    MatrixRef<Step> steps = systems.steps[p];
+    if constexpr (has_own_pivots<Algorithm>) steps = {pivots, systems.a.rows, 1, 1, 1};
+    const auto info =
+        algorithm.template run<arch::plain_blocking>(workers, systems.a[p], systems.b[p], steps);
+    if (systems.info.data)
+      workers.for_each(1, [&](Index /*one*/) { systems.info[p](0, 0) = info.of[0]; });
+  }
+};
+
+}  // namespace tessera::detail::kernel

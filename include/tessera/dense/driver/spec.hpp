@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tessera/dense/driver/cpu.hpp"
+#include "tessera/dense/driver/gpu.hpp"
+#include "tessera/spec/selector.hpp"
+
+namespace tessera::detail::spec {
+
+/// No vendor was measured faster at any of the dense solvers.
+template <class Problem>
+  requires requires(Problem problem) { problem.systems(); }
+struct Backends<Problem> : Selector<Native<kernel::CpuDense, kernel::GpuDense>> {};
+
+}  // namespace tessera::detail::spec

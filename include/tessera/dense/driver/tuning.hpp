@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "tessera/arch/vector.hpp"
+#include "tessera/dense/driver/systems.hpp"
+
+/// Every size that the dense solvers choose by. docs/performance.md names the machines that they
+/// suit.
+namespace tessera::detail::arch {
+
+using kernel::Blocking;
+
+/// How a GPU takes the matrices with up to some number of rows. Each distinct `cut` is a kernel.
+struct StagedSize {
+  int up_to;
+  int lanes;  ///< Threads for each member. Up to 32 of them must hold the rows of a panel.
+  Blocking cut;
+  int min_teams;  ///< Of 256 threads, that must fit on a multiprocessor; this caps the registers.
+
+  constexpr bool serves(Shape a) const {
+    return a.rows <= up_to && (cut.lines > 0 || a.cols <= cut.width);
+  }
+};
+
+/// The first that serves is taken. Few lanes with many rows each waste the fewest instructions,
+/// until scratch holds too few members to keep the multiprocessor busy.
+template <class T, kernel::Method Method>
+inline constexpr auto staged_sizes = [] {
+  using enum kernel::Method;
+  // Each is {width, own_rows, lines, depth}.
+  [[maybe_unused]] constexpr Blocking threes{4, 3, 2, 2}, fours{4, 4, 2, 2};
+  // clang-format off
+  if constexpr (Method == elimination && !is_complex<T>) {
+    return std::to_array<StagedSize>({
+      // up_to  lanes  cut           min_teams
+        {    4,     1, {4, 4, 0},            3},
+        {    6,     2, threes,               2},
+        {    8,     2, {8, 4, 0},            2},
+        {   12,     4, threes,               2},
+        {   16,     8, {8, 2, 2, 2},         2},
+        {   24,     8, threes,               2},
+        {   32,    16, {8, 2, 2, 2},         2},
+        {   40,    16, threes,               2},
+        {   64,    32, {8, 2, 2, 2},         2},
+        {   80,    64, {8, 4, 2, 2},         1},
+        {  128,   128, {8, 4, 2, 2},         1},
+    });
+  } else if constexpr (Method == elimination || Method == reflection) {
+    constexpr int teams = sizeof(T) < 16 ? 2 : 1;
+    return std::to_array<StagedSize>({
+      // up_to  lanes  cut     min_teams
+        {    3,     1, threes,     teams},
+        {    4,     1, fours,      teams},
+        {    6,     2, threes,     teams},
+        {    8,     2, fours,      teams},
+        {   12,     4, threes,     teams},
+        {   16,     4, fours,      teams},
+        {   24,     8, threes,     teams},
+        {   40,    16, threes,     teams},
+        {   80,    32, threes,     teams},
+        {   96,    64, threes,     teams},
+        {  128,   128, fours,      teams},
+    });
+  } else {
+    constexpr int teams = sizeof(T) < 16 ? 2 : 1;
+    return std::to_array<StagedSize>({
+      // up_to  lanes  cut    min_teams
+        {    4,     1, fours,     teams},
+        {    8,     2, fours,     teams},
+        {   16,     4, fours,     teams},
+        {   24,     8, fours,     teams},
+        {   40,    16, fours,     teams},
+        {   64,    32, fours,     teams},
+        {   96,    64, fours,     teams},
+        {  256,   128, fours,     teams},
+    });
+  }
+  // clang-format on
+}();
+
+/// Right-hand sides that a team stages with each matrix.
+inline constexpr int staged_sides = 32;
+/// The same where one matrix serves the whole batch.
+inline constexpr int shared_staged_sides = 128;
+
+/// The members of a team, before it is cut to fit in scratch. Interleaved ones must fill a run of
+/// memory; otherwise small teams wait least for one another.
+constexpr int staged_members(int lanes, int scalar_bytes, bool interleaved) {
+  if (!interleaved) return greater((lanes <= 8 ? 64 : 32) / lanes, 1);
+  return lesser(greater(128 / lanes, 32 / scalar_bytes) * (scalar_bytes == 4 ? 2 : 1), 256 / lanes);
+}
+
+/// For a team or a thread that works in place.
+inline constexpr Blocking plain_blocking{.width = 4, .lines = 2};
+
+/// For a CPU's vector lanes. The tile takes three quarters of the registers, or two thirds.
+template <class T>
+inline constexpr Blocking packed_blocking =
+    vector_registers > 16 && !is_complex<T> ? Blocking{.width = 8, .lines = 3}
+                                            : Blocking{.width = 4, .lines = 2};
+
+/// Inside a user's kernel: the most rows that one warp takes, and that a thread unrolls.
+inline constexpr int warp_rows = 64;
+template <class T, kernel::Method Method>
+inline constexpr Blocking warp_blocking{
+    .width = Method == kernel::Method::elimination && !is_complex<T> ? 8 : 4,
+    .own_rows = 2,
+    .lines = 2,
+    .depth = 2};
+inline constexpr int unrolled_order = 12;
+
+}  // namespace tessera::detail::arch

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "tessera/dense/qr/single.hpp"
+
+namespace tessera::detail {
+
+template <class Entry>
+void require_qr_operands(const char* routine, const Systems<Entry, Entry>& qr) {
+  require(qr.steps.rows >= lesser(qr.a.rows, qr.a.cols), routine, "the matrices are ", qr.a.shape(),
+          " but tau has ", qr.steps.rows, " entries for each");
+  qr.require_operands(routine, "tau");
+}
+
+template <class T>
+struct GeqrfProblem : Systems<T, T> {
+  static constexpr const char* routine = "batched::geqrf";
+
+  void validate() const { require_qr_operands(routine, *this); }
+  static kernel::FactorQr algorithm() { return {}; }
+};
+
+template <class T>
+struct UnmqrProblem : Systems<const T, const T> {
+  static constexpr const char* routine = "batched::unmqr";
+
+  Side side;
+  Op op;
+
+  void validate() const {
+    this->require_sides(routine, side);
+    require_qr_operands(routine, *this);
+  }
+  auto systems() const { return this->turned(Uplo::lower, side); }
+  kernel::ApplyQ algorithm() const { return kernel::application_of(side, op); }
+};
+
+template <class T>
+struct GelsProblem : Systems<T, T> {
+  static constexpr const char* routine = "batched::gels";
+
+  void validate() const {
+    require(this->a.rows >= this->a.cols, routine, "the matrices are ", this->a.shape(),
+            "; they need at least as many rows as columns");
+    this->require_sides(routine);
+    this->require_operands(routine);
+  }
+  static kernel::FactorQr algorithm() { return {}; }
+};
+
+}  // namespace tessera::detail

@@ -1,0 +1,132 @@
+#pragma once
+
+#include "tessera/dense/driver/systems.hpp"
+#include "tessera/dense/triangular/diagonal.hpp"
+#include "tessera/exec/workers.hpp"
+
+namespace tessera::detail::kernel {
+
+/// One substitution, in terms of the square matrix that it is given.
+struct Triangle {
+  bool upper;
+  bool conjugate = false;
+  bool unit = false;
+};
+
+/// Forward substitution by a group of lanes, which keeps the unknowns in its registers and passes
+/// each round as it is found. False, with nothing written, if a divisor is not plain.
+template <int Rows, class Group, class Entry, class T>
+KOKKOS_FORCEINLINE_FUNCTION bool substitute_in_registers(const Group& group, Triangle triangle,
+                                                         const MatrixRef<Entry, int> a,
+                                                         const MatrixRef<T, int> b) {
+  const auto row_of = [&](int r) { return r * group.size + group.rank; };
+  T reciprocals[Rows];
+  bool plain = true;
+  unrolled<Rows>([&](auto r) {
+    const int i = lesser(row_of(r), a.rows - 1);
+    const Divider<T> divider(triangle.unit ? T{1} : conj_if(triangle.conjugate, a(i, i)));
+    reciprocals[r] = divider.reciprocal();
+    plain &= divider.is_plain();
+  });
+  if (group.any(!plain)) return false;
+
+  TESSERA_NO_UNROLL
+  for (int side = 0; side < b.cols; ++side) {
+    T x[Rows];
+    Entry* entries[Rows];
+    unrolled<Rows>([&](auto r) {
+      x[r] = row_of(r) < a.rows ? b(row_of(r), side) : T{};
+      entries[r] = &a(lesser(row_of(r), a.rows - 1), 0);
+    });
+    unrolled<Rows>([&](auto r) {
+      const int count = lesser(group.size, a.rows - 1 - r * group.size);
+      TESSERA_NO_UNROLL
+      for (int k = 0; k < count; ++k) {
+        const T known = group.from(k, x[r] * reciprocals[r]);
+        unrolled<Rows - r, r>([&](auto s) {
+          if (s > r || group.rank > k)
+            x[s] = less_product(x[s], conj_if(triangle.conjugate, *entries[s]), known);
+          entries[s] += a.col_stride;
+        });
+      }
+    });
+    unrolled<Rows>([&](auto r) {
+      if (row_of(r) < a.rows) b(row_of(r), side) = x[r] * reciprocals[r];
+    });
+  }
+  return true;
+}
+
+/// Forward substitution by any workers, `Width` unknowns at a time: a worker for each right-hand
+/// side finds them, and then all share out the rows below.
+template <int Width, class Workers, class Entry, class Element, class I>
+KOKKOS_FORCEINLINE_FUNCTION void substitute_in_memory(const Workers& workers, Triangle triangle,
+                                                      const MatrixRef<Entry, I> a,
+                                                      const MatrixRef<Element, I> b) {
+  const auto entry = [&](I i, I j) { return conj_if(triangle.conjugate, a(i, j)); };
+  int shift = 0;  // 2^shift workers share a right-hand side.
+  while (b.cols << (shift + 1) <= workers.headcount()) ++shift;
+
+  for (I first = 0;; first += Width) {
+    const I width = b.rows - first;
+    workers.for_each(b.cols, [&](I side) {
+      Element x[Width];
+      TESSERA_UNROLL
+      for (int c = 0; c < Width; ++c) x[c] = b(lesser(first + c, b.rows - 1), side);
+      unrolled<Width>([&](auto c) {
+        if (c >= width) return;
+        unrolled<c>([&](auto d) { x[c] = less_product(x[c], entry(first + c, first + d), x[d]); });
+        if (!triangle.unit) x[c] = Divider<Element>(entry(first + c, first + c))(x[c]);
+      });
+      TESSERA_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        if (c < width) b(first + c, side) = x[c];
+      }
+    });
+    workers.barrier();
+    if (width <= Width) return;
+    workers.for_each(b.cols << shift, [&](I item) {
+      const I side = item >> shift;
+      Element x[Width];
+      TESSERA_UNROLL
+      for (int c = 0; c < Width; ++c) x[c] = b(first + c, side);
+      TESSERA_NO_UNROLL
+      for (I i = first + Width + (item - (side << shift)); i < b.rows; i += I{1} << shift) {
+        Element sum = b(i, side);
+        TESSERA_UNROLL
+        for (int c = 0; c < Width; ++c) sum = less_product(sum, entry(i, first + c), x[c]);
+        b(i, side) = sum;
+      }
+    });
+    workers.barrier();
+  }
+}
+
+/// Overwrites b with the solution.
+template <Blocking Cut, class Workers, class Entry, class Element, class I>
+KOKKOS_FORCEINLINE_FUNCTION void solve_triangle(const Workers& workers, Triangle triangle,
+                                                const MatrixRef<Entry, I> given,
+                                                const MatrixRef<Element, I> sides) {
+  if (sides.rows == 0 || sides.cols == 0) return;
+  // Backwards, an upper triangle is a lower one.
+  const I first = triangle.upper ? sides.rows - 1 : 0;
+  const I onwards = triangle.upper ? -1 : 1;
+  const MatrixRef<Entry, I> a{&given(first, first), sides.rows, sides.rows,
+                              onwards * given.row_stride, onwards * given.col_stride};
+  const MatrixRef<Element, I> b{&sides(first, 0), sides.rows, sides.cols,
+                                onwards * sides.row_stride, sides.col_stride};
+  if constexpr (Cut.own_rows > 0 && !std::same_as<Workers, OneThread>) {
+    if (b.cols <= few_sides && b.rows <= Cut.own_rows * workers.group()) {
+      if (workers.leads()) {
+        const auto group = workers.own_group();
+        if (!substitute_in_registers<Cut.own_rows>(group, triangle, a, b)) [[unlikely]]
+          substitute_in_memory<1>(group, triangle, a, b);
+      }
+      return workers.barrier();
+    }
+  }
+  substitute_in_memory<Cut.lines == 0 && !std::same_as<Workers, OneThread> ? 4 : Cut.width>(
+      workers, triangle, a, b);
+}
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,243 @@
+#pragma once
+
+#include "tessera/cholesky.hpp"
+#include "tessera/dense/mixed/layout.hpp"
+#include "tessera/dense/mixed/spec.hpp"
+#include "tessera/lu.hpp"
+
+namespace tessera {
+namespace detail {
+
+template <class View>
+concept SizeView = ViewOfRank<View, 1> && std::integral<scalar_of<View>>;
+
+template <class View, class Exec>
+concept FlatOutput = ViewOfRank<View, 1> && Output<View, Exec>;
+
+template <class View, class Exec, class OutputView>
+concept FlatInput = ViewOfRank<View, 1> && Input<View, Exec, scalar_of<OutputView>>;
+
+template <class Exec, class View>
+void read_extents(const Exec& exec, const View& sizes, const char* name, int axis,
+                  std::vector<MemberExtents>& members) {
+  require(sizes.extent(0) == members.size(), "MixedSizes", "there are ", members.size(),
+          " members but ", name, " has ", sizes.extent(0));
+  using Space = typename View::execution_space;
+  exec.fence("tessera::MixedSizes");
+  const auto host =
+      Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, contiguous(Space{}, sizes));
+  for (std::size_t p = 0; p < members.size(); ++p) {
+    members[p][axis] = static_cast<Index>(host[p]);
+    require(fits<int>(members[p][axis]), "MixedSizes", name, "(", p, ") is ", +host[p],
+            "; a size is from 0 to ", largest_of<int>);
+  }
+}
+
+}  // namespace detail
+
+/// The sizes of a batch whose members differ, described once for any number of calls. Each operand
+/// is a flat View that holds its members one after another with no gaps, matrices column-major.
+///
+/// The sizes may be in any memory space, and are copied. Construction waits for `exec`, and throws
+/// std::invalid_argument on a negative size. Copies share one table, which must outlive the queued
+/// calls.
+template <ExecutionSpace Exec>
+class MixedSizes {
+ public:
+  /// Member p has order n(p).
+  template <detail::SizeView Sizes>
+  MixedSizes(const Exec& exec, const Sizes& n) : MixedSizes(exec, n, n, n) {}
+
+  /// For gemv: A[p] is m(p) x n(p).
+  template <detail::SizeView Sizes>
+  MixedSizes(const Exec& exec, const Sizes& m, const Sizes& n) : MixedSizes(exec, m, n, n) {}
+
+  /// For gemm: C[p] is m(p) x n(p), and k(p) is the inner extent.
+  template <detail::SizeView Sizes>
+  MixedSizes(const Exec& exec, const Sizes& m, const Sizes& n, const Sizes& k)
+      : layout_(exec, read(exec, m, n, k)) {}
+
+  std::int64_t count() const { return layout_.count; }
+  /// The length of a flat View of m x n matrices.
+  std::int64_t matrix_entries() const { return layout_.totals[static_cast<int>(detail::Flat::mn)]; }
+  /// The length of a flat View of pivots, or of vectors with m entries.
+  std::int64_t vector_entries() const { return layout_.totals[static_cast<int>(detail::Flat::m)]; }
+
+  friend const auto& layout_of(const MixedSizes& sizes) { return sizes.layout_; }
+
+ private:
+  template <class Sizes>
+  static auto read(const Exec& exec, const Sizes& m, const Sizes& n, const Sizes& k) {
+    std::vector<detail::MemberExtents> members(m.extent(0));
+    detail::read_extents(exec, m, "m", 0, members);
+    detail::read_extents(exec, n, "n", 1, members);
+    detail::read_extents(exec, k, "k", 2, members);
+    return members;
+  }
+
+  detail::MixedLayout<typename Exec::memory_space> layout_;
+};
+
+namespace detail {
+
+template <class Exec, class Problem>
+void run_checked(const Exec& exec, const Problem& problem, const Options& options) {
+  BackendSlot state;
+  spec::Entry<Exec, Problem>::run(exec, problem, options, state);
+}
+
+/// Solves one uniform batch, problem_of(members), for each size. members(flat, kind) gives its
+/// operands.
+template <class Exec, class Layout, class ProblemOf>
+void solve_each_size(const char* routine, const Exec& exec, const Layout& layout,
+                     const Options& options, const ProblemOf& problem_of) {
+  layout.require_square(routine);
+  for (const SizeRun& run : layout.runs)
+    run_checked(exec, problem_of([&](const auto& flat, Flat kind) {
+                  return layout.members(run, flat, kind);
+                }),
+                options);
+}
+
+}  // namespace detail
+
+/// The routines of the same names, for mixed sizes. pivots and B have an entry for each row of each
+/// member, B perhaps in several columns, and info one for each member.
+namespace batched {
+
+template <ExecutionSpace Exec, detail::FlatOutput<Exec> CView, detail::FlatInput<Exec, CView> AView,
+          detail::FlatInput<Exec, CView> BView>
+void gemm(const Exec& exec, const MixedSizes<Exec>& sizes, Op op_a, Op op_b, scalar_of<CView> alpha,
+          const AView& A, const BView& B, scalar_of<CView> beta, const CView& C,
+          const Options& options = {}) {
+  using namespace detail;
+  constexpr const char* routine = "batched::gemm";
+  const auto& layout = layout_of(sizes);
+  const auto a = layout.checked(routine, "A", A, Flat::mk).as_const();
+  const auto b = layout.checked(routine, "B", B, Flat::kn).as_const();
+  const auto c = layout.checked(routine, "C", C, Flat::mn);
+  require_apart(routine, {{"A", a}, {"B", b}, {"C", c}});
+  run_checked(exec,
+              MixedProducts<scalar_of<CView>>{layout.count,
+                                              layout.extents(0),
+                                              layout.extents(1),
+                                              layout.extents(2),
+                                              alpha,
+                                              {a.data, layout.starts(Flat::mk), op_a},
+                                              {b.data, layout.starts(Flat::kn), op_b},
+                                              beta,
+                                              {c.data, layout.starts(Flat::mn)},
+                                              c.rows / greater(layout.count, 1)},
+              options);
+}
+
+template <ExecutionSpace Exec, detail::FlatOutput<Exec> YView, detail::FlatInput<Exec, YView> AView,
+          detail::FlatInput<Exec, YView> XView>
+void gemv(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, scalar_of<YView> alpha,
+          const AView& A, const XView& X, scalar_of<YView> beta, const YView& Y,
+          const Options& options = {}) {
+  using namespace detail;
+  constexpr const char* routine = "batched::gemv";
+  const auto& layout = layout_of(sizes);
+  const bool turned = transposes(op);
+  const Flat x_kind = turned ? Flat::m : Flat::n;
+  const Flat y_kind = turned ? Flat::n : Flat::m;
+  const auto a = layout.checked(routine, "A", A, Flat::mn).as_const();
+  const auto x = layout.checked(routine, "X", X, x_kind).as_const();
+  const auto y = layout.checked(routine, "Y", Y, y_kind);
+  require_apart(routine, {{"A", a}, {"X", x}, {"Y", y}});
+  run_checked(exec,
+              MixedProducts<scalar_of<YView>>{layout.count,
+                                              layout.extents(turned ? 1 : 0),
+                                              nullptr,
+                                              layout.extents(turned ? 0 : 1),
+                                              alpha,
+                                              {a.data, layout.starts(Flat::mn), op},
+                                              {x.data, layout.starts(x_kind)},
+                                              beta,
+                                              {y.data, layout.starts(y_kind)},
+                                              y.rows / greater(layout.count, 1)},
+              options);
+}
+
+template <ExecutionSpace Exec, detail::FlatOutput<Exec> AView, detail::InfoView<Exec> Pivots,
+          detail::InfoView<Exec> Info>
+void getrf(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, const Pivots& pivots,
+           const Info& info, const Options& options = {}) {
+  using namespace detail;
+  using Problem = GetrfProblem<scalar_of<AView>, int>;
+  const auto& layout = layout_of(sizes);
+  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn);
+  const auto steps = layout.checked(Problem::routine, "pivots", pivots, Flat::m);
+  const auto statuses = layout.checked(Problem::routine, "info", info, Flat::one);
+  require_apart(Problem::routine, {{"A", a}, {"pivots", steps}, {"info", statuses}});
+  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+    return Problem{{.a = members(a, Flat::mn),
+                    .steps = members(steps, Flat::m),
+                    .info = members(statuses, Flat::one)}};
+  });
+}
+
+template <ExecutionSpace Exec, ViewOfRank<1, 2> BView, detail::FlatInput<Exec, BView> AView,
+          ViewOfRank<1> Pivots>
+  requires Output<BView, Exec> && Input<Pivots, Exec, int>
+void getrs(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, const AView& A,
+           const Pivots& pivots, const BView& B, const Options& options = {}) {
+  using namespace detail;
+  using Problem = GetrsProblem<scalar_of<BView>, int>;
+  const auto& layout = layout_of(sizes);
+  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn).as_const();
+  const auto steps = layout.checked(Problem::routine, "pivots", pivots, Flat::m).as_const();
+  const auto b = layout.checked(Problem::routine, "B", B, Flat::m);
+  require_apart(Problem::routine, {{"A", a}, {"pivots", steps}, {"B", b}});
+  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+    return Problem{{members(a, Flat::mn), members(b, Flat::m), members(steps, Flat::m)}, op};
+  });
+}
+
+template <ExecutionSpace Exec, detail::FlatOutput<Exec> AView, detail::InfoView<Exec> Info>
+void invert(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, const Info& info,
+            const Options& options = {}) {
+  using namespace detail;
+  using Problem = InvertProblem<scalar_of<AView>>;
+  const auto& layout = layout_of(sizes);
+  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn);
+  const auto statuses = layout.checked(Problem::routine, "info", info, Flat::one);
+  require_apart(Problem::routine, {{"A", a}, {"info", statuses}});
+  if (layout.count > 0) Problem::require_order(layout.runs.front().extents[0]);
+  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+    return Problem{{.a = members(a, Flat::mn), .info = members(statuses, Flat::one)}};
+  });
+}
+
+template <ExecutionSpace Exec, detail::FlatOutput<Exec> AView, detail::InfoView<Exec> Info>
+void potrf(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AView& A,
+           const Info& info, const Options& options = {}) {
+  using namespace detail;
+  using Problem = PotrfProblem<scalar_of<AView>>;
+  const auto& layout = layout_of(sizes);
+  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn);
+  const auto statuses = layout.checked(Problem::routine, "info", info, Flat::one);
+  require_apart(Problem::routine, {{"A", a}, {"info", statuses}});
+  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+    return Problem{{.a = members(a, Flat::mn), .info = members(statuses, Flat::one)}, uplo};
+  });
+}
+
+template <ExecutionSpace Exec, ViewOfRank<1, 2> BView, detail::FlatInput<Exec, BView> AView>
+  requires Output<BView, Exec>
+void potrs(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AView& A,
+           const BView& B, const Options& options = {}) {
+  using namespace detail;
+  using Problem = PotrsProblem<scalar_of<BView>>;
+  const auto& layout = layout_of(sizes);
+  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn).as_const();
+  const auto b = layout.checked(Problem::routine, "B", B, Flat::m);
+  require_apart(Problem::routine, {{"A", a}, {"B", b}});
+  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+    return Problem{{members(a, Flat::mn), members(b, Flat::m)}, uplo};
+  });
+}
+
+}  // namespace batched
+}  // namespace tessera

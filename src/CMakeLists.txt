@@ -28,9 +28,10 @@ foreach(scalar IN LISTS TESSERA_ETI_SCALARS)
     set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   target_link_libraries(${library} PUBLIC tessera PRIVATE $<BUILD_INTERFACE:tessera_build_flags>)
-  target_compile_definitions(${library} INTERFACE TESSERA_ETI ${guard})
+  # For its own sources too, one of which calls another's entry point.
+  target_compile_definitions(${library} PUBLIC TESSERA_ETI ${guard})
   target_include_directories(${library}
-                             INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
+                             PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
   target_link_libraries(tessera_eti INTERFACE ${library})
 endforeach()
 

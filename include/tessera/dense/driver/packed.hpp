@@ -117,8 +117,11 @@ class PackedSystems {
   Index b_start_ = systems_.a.rows * a_pitch_;
   Index pivots_start_ = b_start_ + systems_.b.rows * b_pitch_;
   Index spacing_ = way_spacing<P>(pivots_start_ + steps_);
-  Index ways_ = ways_that_fit<P>(systems_.a.in_runs() || systems_.b.in_runs() ? run_packs<P> : 1,
-                                 systems_.count(), spacing_);
+  Index ways_ = ways_that_fit<P>(
+      systems_.a.in_runs() || systems_.b.in_runs() || systems_.a.rows <= arch::tiny_order
+          ? run_packs<P>
+          : 1,
+      systems_.count(), spacing_);
 };
 
 }  // namespace tessera::detail::kernel

@@ -101,6 +101,9 @@ inline constexpr Blocking packed_blocking =
     vector_registers > 16 && !is_complex<T> ? Blocking{.width = 8, .lines = 3}
                                             : Blocking{.width = 4, .lines = 2};
 
+/// Up to this order a CPU takes several Packs at once, so that no load waits for the last stores.
+inline constexpr int tiny_order = 6;
+
 /// Inside a user's kernel: the most rows that one warp takes, and that a thread unrolls.
 inline constexpr int warp_rows = 64;
 template <class T, kernel::Method Method>

@@ -37,6 +37,7 @@ KOKKOS_FORCEINLINE_FUNCTION void bring_pivot_up(const Workers& workers,
       arch::replace_where_greater(size.reals, largest.reals, best.reals, row.reals);
       arch::replace_where_greater(size.reals, largest.reals, largest.reals, size.reals);
     }
+    TESSERA_UNROLL
     for (int lane = 0; lane < Element::size; ++lane)
       pivots(k, lane) = static_cast<int>(best[lane * (Reals::size / Element::size)]);
   }

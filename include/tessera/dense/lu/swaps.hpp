@@ -44,10 +44,39 @@ KOKKOS_FORCEINLINE_FUNCTION void swap_lane(const MatrixRef<Element, I>& a, I one
   });
 }
 
+/// Up to this many rows, Packs swap by blending each row in turn. Moving single lanes takes fewer
+/// instructions, but a load of the whole Pack must then wait for them.
+inline constexpr int blended_rows = 6;
+
+/// Step k in column j, for pivots from row `top` on.
+template <class Pivots, class P>
+KOKKOS_FORCEINLINE_FUNCTION void swap_by_blending(const Pivots& pivots, Index k, Index top,
+                                                  const MatrixRef<P>& a, Index j) {
+  using Reals = RealLanes<P>;
+  Reals distance;
+  TESSERA_UNROLL
+  for (int lane = 0; lane < Reals::size; ++lane)
+    distance[lane] = static_cast<lane_t<Reals>>(pivots(k, lane * P::size / Reals::size));
+  distance -= Reals(static_cast<lane_t<Reals>>(top));
+  const P own = a(k, j);
+  P taken = own;
+  for (Index i = top; i < a.rows; ++i, distance -= Reals(1)) {
+    const Reals square = distance * distance;
+    arch::replace_where_greater(Reals(1).reals, square.reals, taken.reals, a(i, j).reals);
+    arch::replace_where_greater(Reals(1).reals, square.reals, a(i, j).reals, own.reals);
+  }
+  a(k, j) = taken;
+}
+
+/// Step k of a factorization, whose pivots lie at or below it.
 template <class Pivots, class Element, class I, int Count>
 KOKKOS_FORCEINLINE_FUNCTION void swap_in_columns(const Pivots& pivots, I k,
                                                  const MatrixRef<Element, I>& a,
                                                  const Few<I, Count>& columns) {
+  if constexpr (!Scalar<Element>) {
+    static_assert(Count == 1);
+    if (a.rows - k <= blended_rows) return swap_by_blending(pivots, k, k + 1, a, columns.of[0]);
+  }
   TESSERA_UNROLL
   for (int lane = 0; lane < lane_count<Element>; ++lane)
     swap_lane(a, k, static_cast<I>(pivots(k, lane)), columns, lane);
@@ -60,6 +89,20 @@ KOKKOS_FORCEINLINE_FUNCTION void permute(const Workers& workers, Direction direc
                                          const MatrixRef<Element, I> a) {
   using Unsigned = std::make_unsigned_t<std::common_type_t<Pivot, I>>;
   const I onwards = direction == Direction::forward ? 1 : -1;
+  if constexpr (!Scalar<Element>) {
+    bool blends = a.rows <= blended_rows;
+    for (I place = 0; blends && place < a.rows; ++place) {
+      for (int lane = 0; lane < Element::size; ++lane)
+        blends &= static_cast<unsigned>(pivots(place, lane)) < static_cast<unsigned>(a.rows);
+    }
+    if (blends) {
+      for (I step = 0; step < a.rows; ++step) {
+        const I k = onwards > 0 ? step : a.rows - 1 - step;
+        workers.for_each(a.cols, [&](I j) { swap_by_blending(pivots, k, 0, a, j); });
+      }
+      return;
+    }
+  }
   for_each_few<Lines>(workers, a.cols, [&](auto columns) {
     for (int lane = 0; lane < lane_count<Element>; ++lane) {
       bool valid = true;

@@ -43,6 +43,7 @@ struct Gpu {
   bool fast_fp64 = false;
   /// The most that a lean team may take, or 0 where there are no lean teams.
   int lean_scratch_bytes = 0;
+  bool overlaps_kernels = false;  ///< Of one stream.
 };
 
 /// Tests specialize this too.
@@ -64,6 +65,9 @@ inline Gpu gpu_of(const Kokkos::Cuda& exec) {
       all[device].fast_fp64 = ratio == 1 || ratio == 2;
       cudaDeviceGetAttribute(&all[device].lean_scratch_bytes,
                              cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+      int generation = 0;
+      cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, device);
+      all[device].overlaps_kernels = generation >= 9;
     }
     return all;
   }();

@@ -65,6 +65,19 @@ KOKKOS_FORCEINLINE_FUNCTION void* scratch_of([[maybe_unused]] const Member& memb
 #endif
 }
 
+/// A kernel that was launched to overlap this one may start once every team has called this.
+KOKKOS_FORCEINLINE_FUNCTION void let_next_kernel_start() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /// The threads that trade values through registers. A wavefront of 64 holds two such warps.
 inline constexpr int warp_lanes = 32;
 

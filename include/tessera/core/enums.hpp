@@ -27,6 +27,9 @@ enum class BlockOrder { row_major, column_major };
 
 namespace detail {
 
+/// Whether a kernel is the first or a later one of several that do not depend on one another.
+enum class Overlap { none, first, later };
+
 KOKKOS_INLINE_FUNCTION constexpr bool transposes(Op op) {
   return op == Op::transpose || op == Op::conjugate_transpose;
 }

@@ -4,6 +4,7 @@
 
 #include "tessera/arch/gpu.hpp"
 #include "tessera/arch/team.hpp"
+#include "tessera/core/enums.hpp"
 #include "tessera/core/error.hpp"
 #include "tessera/core/index.hpp"
 
@@ -31,6 +32,7 @@ struct TeamShape {
   Index teams;
   int threads;
   Index scratch_bytes = 0;
+  Overlap overlap = Overlap::none;  ///< Only lean teams use it.
 };
 
 /// The most scratch that a GPU team gets from Kokkos, less what Kokkos keeps for itself.
@@ -89,13 +91,16 @@ void launch_teams(const char* label, const Exec& exec, TeamShape shape, const Ke
 template <class Kernel>
 __global__ __launch_bounds__(Kernel::max_threads,
                              Kernel::min_teams) void lean_teams(const Kernel kernel,
-                                                                Index first_team) {
+                                                                Index first_team, Overlap overlap) {
   const int no_member = 0;
+  if (overlap != Overlap::none) arch::let_next_kernel_start();
   kernel(Team<int>{{},
                    no_member,
                    first_team + blockIdx.x,
                    arch::pinned(static_cast<int>(threadIdx.x)),
                    arch::pinned(static_cast<char*>(arch::scratch_of<16>(no_member, 0)))});
+  // So the last of them ends last, which is all that later work waits for.
+  if (overlap == Overlap::later && blockIdx.x + 1 == gridDim.x) arch::await_earlier_kernel();
 }
 
 /// Teams of whole warps, with up to Gpu::lean_scratch_bytes. Kokkos would give them a fifth of
@@ -106,18 +111,28 @@ void launch_lean_teams(const char* label, const Kokkos::Cuda& exec, TeamShape sh
   const auto check = [label](cudaError_t status) {
     if (status != cudaSuccess) fail<std::runtime_error>(label, cudaGetErrorString(status));
   };
+  const arch::Gpu gpu = arch::gpu_of(exec);
   check(cudaSetDevice(exec.cuda_device()));
   // Always to the most, since other host threads may be launching the same kernel.
   check(cudaFuncSetAttribute(lean_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             arch::gpu_of(exec).lean_scratch_bytes));
+                             gpu.lean_scratch_bytes));
   constexpr Index max_grid = Index{1} << 30;
   for (Index first = 0; first < shape.teams; first += max_grid) {
     std::uint64_t id = 0;
     Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &id);
-    lean_teams<<<static_cast<unsigned>(lesser(shape.teams - first, max_grid)), shape.threads,
-                 shape.scratch_bytes, exec.cuda_stream()>>>(kernel, first);
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{static_cast<unsigned>(lesser(shape.teams - first, max_grid)),
+                                    static_cast<unsigned>(shape.threads),
+                                    static_cast<std::size_t>(shape.scratch_bytes),
+                                    exec.cuda_stream(),
+                                    &early,
+                                    shape.overlap == Overlap::later && gpu.overlaps_kernels};
+    const cudaError_t status =
+        cudaLaunchKernelEx(&config, lean_teams<Kernel>, kernel, first, shape.overlap);
     Kokkos::Tools::endParallelFor(id);
-    check(cudaGetLastError());
+    check(status);
   }
 }
 #endif

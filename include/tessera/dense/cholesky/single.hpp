@@ -47,7 +47,7 @@ KOKKOS_FORCEINLINE_FUNCTION Info<Element> factor_cholesky(const Workers& workers
   for (I first = 0; first < a.rows; first += width) {
     const I rows = a.rows - first;
     if (first > 0) {
-      for_each_few<Cut.lines>(
+      for_each_few<greater(Cut.lines, 1)>(
           workers, rows, [&](const auto& own) { subtract_earlier_columns<width>(a, first, own); });
       workers.barrier();
     }

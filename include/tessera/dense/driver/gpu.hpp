@@ -52,6 +52,8 @@ struct GpuDense {
   static void launch(const Exec& exec, const Algorithm& algorithm,
                      const Systems<Entry, Step>& systems) {
     using T = std::remove_const_t<Entry>;
+    if (const TinySystems<Algorithm, Entry, Step> tiny{algorithm, systems}; tiny.suits())
+      return EachMember::run(exec, tiny);
     constexpr auto& sizes = arch::staged_sizes<T, Algorithm::method>;
     int choice = 0;
     while (choice < std::ssize(sizes) && !sizes[choice].serves(systems.a.shape())) ++choice;

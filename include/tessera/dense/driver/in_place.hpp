@@ -56,4 +56,33 @@ struct SystemsInPlace {
   }
 };
 
+/// A GPU thread for each member of order 2, where a copy would cost more than the work.
+template <class Algorithm, class Entry, class Step>
+struct TinySystems {
+  static constexpr const char* routine = "dense::tiny";
+  static constexpr int order = 2;
+
+  Algorithm algorithm;
+  Systems<Entry, Step> systems;
+
+  bool suits() const {
+    return systems.a.rows == order && systems.a.cols == order && systems.b.cols <= 1 &&
+           !systems.a.listed;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return systems.count(); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void member(OneThread thread, Index p) const {
+    const auto sized = [p](const auto& batch, Index cols) {
+      return MatrixRef<std::remove_pointer_t<decltype(batch.data)>>{
+          batch.data + p * batch.batch_stride, order, cols, batch.row_stride, batch.col_stride};
+    };
+    MatrixRef<Step> steps = sized(systems.steps, systems.steps.cols);
+    [[maybe_unused]] int pivots[order];
+    if constexpr (has_own_pivots<Algorithm>) steps = {pivots, order, 1, 1, 1};
+    const auto info = algorithm.template run<Blocking{order, order, 0}>(
+        thread, sized(systems.a, order), sized(systems.b, systems.b.cols > 0 ? 1 : 0), steps);
+    if (systems.info.data) systems.info.data[p * systems.info.batch_stride] = info.of[0];
+  }
+};
+
 }  // namespace tessera::detail::kernel

@@ -7,8 +7,8 @@ namespace tessera::detail::kernel {
 
 /// Moves one operand of a team's members between memory and scratch, where matrices are row-major.
 /// Threads spread over two of its three axes, first over the one that is fastest in memory so that
-/// any layout coalesces, and each loops along the third.
-template <class Entry>
+/// any layout coalesces, and each loops along the third. `Lower` leaves out the upper triangle.
+template <class Entry, bool Lower = false>
 class MemberStage {
  public:
   /// Strides take 32 bits.
@@ -20,22 +20,29 @@ class MemberStage {
   MemberStage(const Members<Entry>& batch, int members, int spacing, int pitch, int threads)
       : data_(batch.data),
         listed_(batch.listed),
-        batch_stride_(batch.listed ? 0 : batch.batch_stride) {
+        batch_stride_(batch.listed ? 0 : batch.batch_stride),
+        interleaved_(batch.interleaved()) {
     if (batch.empty()) return;
     const Axis across{batch_stride_, members, spacing, 0, 1};
     Axis fast{batch.row_stride, static_cast<int>(batch.rows), pitch, 1};
     Axis slow{batch.col_stride, static_cast<int>(batch.cols), 1, -1};
     if (fast.extent == 1 || (slow.extent > 1 && slow.stride < fast.stride)) std::swap(fast, slow);
-    const bool interleaved = members > 1 && batch.interleaved();
+    const bool across_first = interleaved_ && members > 1;
     // Short lines would waste the ends of their sectors, unless the next lines go with them.
-    const bool by_members = !interleaved && !listed_ && (slow.extent == 1 || fast.extent < 16);
-    first_ = interleaved ? across : fast;
-    second_ = interleaved ? fast : by_members ? slow : across;
+    const bool by_members = !across_first && !listed_ && (slow.extent == 1 || fast.extent < 16);
+    first_ = across_first ? across : fast;
+    second_ = across_first ? fast : by_members ? slow : across;
     loop_ = by_members ? across : slow;
-    if (interleaved && slow.extent == 1) std::swap(second_, loop_);
+    if (across_first && slow.extent == 1) std::swap(second_, loop_);
+    if (Lower && loop_.downwards > 0) {  // Upwards, so that all threads start in the same row.
+      first_row_ = loop_.extent - 1;
+      first_place_ = first_row_ * loop_.pitch;
+      data_ += first_row_ * loop_.stride;
+      loop_ = {-loop_.stride, loop_.extent, -loop_.pitch, -1};
+    }
     const int plane = first_.extent * second_.extent;
     turns_ = greater(lesser(threads / plane, loop_.extent), 1);
-    if (!fits<int>(turns_ * loop_.stride)) turns_ = 1;
+    if (!fits<int>(turns_ * std::abs(loop_.stride))) turns_ = 1;
     places_ = plane * turns_;
     by_first_ = SmallDivisor(first_.extent);
     by_second_ = SmallDivisor(second_.extent);
@@ -43,31 +50,29 @@ class MemberStage {
     turn_stride_ = static_cast<int>(turns_ * loop_.stride);
   }
 
-  /// Starts the copies of `present` members from p on. `Lower` leaves out the upper triangle.
-  template <bool Lower, class Staged>
+  /// Starts the copies of `present` members from p on.
+  template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void load(int rank, int threads, Staged* scratch, Index p,
                                         int present) const {
-    for_each<Lower>(rank, threads, scratch, p, present,
-                    [&](auto count, const auto& to, const auto& from) {
-                      unrolled<count>([&](auto u) {
-                        if constexpr (std::same_as<Staged, std::remove_const_t<Entry>>) {
-                          arch::start_copy<true>(to(u), from(u), true);
-                        } else {
-                          *to(u) = narrowed_step(*from(u));
-                        }
-                      });
-                    });
+    for_each(rank, threads, scratch, p, present, [&](auto count, const auto& to, const auto& from) {
+      if constexpr (!std::same_as<Staged, std::remove_const_t<Entry>>) {
+        unrolled<count>([&](auto u) { *to(u) = narrowed_step(*from(u)); });
+      } else if (interleaved_) {  // The team next door wants the rest of each line.
+        unrolled<count>([&](auto u) { arch::start_copy<true>(to(u), from(u), true); });
+      } else {
+        unrolled<count>([&](auto u) { arch::start_copy(to(u), from(u), true); });
+      }
+    });
   }
 
-  template <bool Lower, class Staged>
+  template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void store(int rank, int threads, Staged* scratch, Index p,
                                          int present) const {
-    for_each<Lower>(rank, threads, scratch, p, present,
-                    [&](auto count, const auto& from, const auto& to) {
-                      Staged values[count];
-                      unrolled<count>([&](auto u) { values[u] = *from(u); });
-                      unrolled<count>([&](auto u) { *to(u) = static_cast<Entry>(values[u]); });
-                    });
+    for_each(rank, threads, scratch, p, present, [&](auto count, const auto& from, const auto& to) {
+      Staged values[count];
+      unrolled<count>([&](auto u) { values[u] = *from(u); });
+      unrolled<count>([&](auto u) { *to(u) = static_cast<Entry>(values[u]); });
+    });
   }
 
  private:
@@ -81,32 +86,31 @@ class MemberStage {
 
   /// Calls move(count, place in scratch of u, place in memory of u) for `count` entries u at a
   /// time.
-  template <bool Lower, class Staged, class Move>
+  template <class Staged, class Move>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int rank, int threads, Staged* scratch, Index p,
                                             int present, const Move& move) const {
     TESSERA_NO_UNROLL
     for (int place = rank; place < places_; place += threads) {
       const int line = place / by_first_;
       const unsigned i = place - line * first_.extent;
-      int k = line / by_second_;
+      const int k = line / by_second_;
       const unsigned j = line - k * second_.extent;
       const int member = i * first_.onwards + j * second_.onwards;
       int end = member >= present ? 0 : loop_.onwards != 0 ? present : loop_.extent;
       if constexpr (Lower) {
-        const int below = i * first_.downwards + j * second_.downwards;
-        if (loop_.downwards > 0) k -= below;
+        const int below = first_row_ + i * first_.downwards + j * second_.downwards;
         end = lesser(end, loop_.downwards < 0                 ? below + 1
                           : loop_.downwards == 0 && below < 0 ? 0
                                                               : end);
       }
-      Staged* staged =
-          scratch + static_cast<int>(i * first_.pitch + j * second_.pitch + k * loop_.pitch);
+      Staged* staged = scratch + static_cast<int>(first_place_ + i * first_.pitch +
+                                                  j * second_.pitch + k * loop_.pitch);
       const auto offset = [](unsigned steps, Index stride) {
         return std::uint64_t{steps} * static_cast<unsigned>(stride);
       };
-      Entry* entry =
-          data_ + p * batch_stride_ +
-          (offset(i, first_.stride) + offset(j, second_.stride) + offset(k, loop_.stride));
+      Entry* entry = data_ + p * batch_stride_ +
+                     (offset(i, first_.stride) + offset(j, second_.stride)) +
+                     Index{k} * static_cast<int>(loop_.stride);
       if (listed_ && member < present) entry += listed_[p + member];
       // The entries go eight at a time, and then in whole fours, twos and ones.
       int left = end - k;
@@ -129,6 +133,9 @@ class MemberStage {
   Entry* data_;
   const Index* listed_;
   Index batch_stride_;
+  bool interleaved_;
+  int first_place_ = 0;  ///< In scratch, of data_.
+  int first_row_ = 0;
   Axis first_{};
   Axis second_{};
   Axis loop_{};

@@ -77,7 +77,7 @@ class StagedSystems {
   void launch(const char* label, const Exec& exec) const {
     launch_lean_teams(label, exec,
                       {ceil_div(systems_.count(), crew_.members), threads_,
-                       Index{sizeof(T)} * crew_.members * layout_.spacing},
+                       Index{sizeof(T)} * crew_.members * layout_.spacing, systems_.a.overlap},
                       *this);
   }
 
@@ -87,12 +87,10 @@ class StagedSystems {
     auto* const steps = reinterpret_cast<StagedStep*>(scratch + layout_.steps_start);
     const Index p = team.index * crew_.members;
     const int present = count_before(systems_.count(), p, crew_.members);
-    constexpr bool lower = Algorithm::lower_triangle;
     T* const sides = scratch + layout_.b_start;
-    a_.template load<lower>(team.rank, threads_, scratch, p, present);
-    b_.template load<false>(team.rank, threads_, sides, p, present);
-    if constexpr (std::is_const_v<Step>)
-      steps_.template load<false>(team.rank, threads_, steps, p, present);
+    a_.load(team.rank, threads_, scratch, p, present);
+    b_.load(team.rank, threads_, sides, p, present);
+    if constexpr (std::is_const_v<Step>) steps_.load(team.rank, threads_, steps, p, present);
     arch::commit_copies();
     arch::await_copies<0>();
     team.barrier();
@@ -114,11 +112,9 @@ class StagedSystems {
       systems_.info[p + member](0, 0) = info.of[0];
     team.barrier();
 
-    if constexpr (!std::is_const_v<Entry>)
-      a_.template store<lower>(team.rank, threads_, scratch, p, present);
-    b_.template store<false>(team.rank, threads_, sides, p, present);
-    if constexpr (!std::is_const_v<Step>)
-      steps_.template store<false>(team.rank, threads_, steps, p, present);
+    if constexpr (!std::is_const_v<Entry>) a_.store(team.rank, threads_, scratch, p, present);
+    b_.store(team.rank, threads_, sides, p, present);
+    if constexpr (!std::is_const_v<Step>) steps_.store(team.rank, threads_, steps, p, present);
   }
 
  private:
@@ -139,7 +135,7 @@ class StagedSystems {
   int threads_ = crew_.lanes * crew_.members;
   int lane_shift_;
   MemberLayout<T> layout_;
-  MemberStage<Entry> a_;
+  MemberStage<Entry, Algorithm::lower_triangle> a_;
   MemberStage<T> b_;
   MemberStage<Step> steps_;
 };

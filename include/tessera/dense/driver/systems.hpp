@@ -12,6 +12,7 @@ namespace tessera::detail {
 template <class T>
 struct Members : BatchRef<T> {
   const Index* listed = nullptr;
+  Overlap overlap = Overlap::none;  ///< With the batches of the other sizes.
 
   /// An operand that a problem lacks. It has no batch extent.
   static Members absent() { return {{{}, -1, 0}}; }
@@ -23,9 +24,11 @@ struct Members : BatchRef<T> {
     return {this->data + offset(p), this->rows, this->cols, this->row_stride, this->col_stride};
   }
   bool interleaved() const { return !listed && BatchRef<T>::interleaved(); }
-  Members with(const MatrixRef<T>& first) const { return {BatchRef<T>::with(first), listed}; }
+  Members with(const MatrixRef<T>& first) const {
+    return {BatchRef<T>::with(first), listed, overlap};
+  }
   Members each_transposed() const { return with(this->transposed()); }
-  Members<const T> all_const() const { return {BatchRef<T>::all_const(), listed}; }
+  Members<const T> all_const() const { return {BatchRef<T>::all_const(), listed, overlap}; }
 };
 
 /// The operands of a dense solver. Const ones are only read.

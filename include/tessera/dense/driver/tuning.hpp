@@ -65,6 +65,9 @@ inline constexpr auto staged_sizes = [] {
     });
   } else {
     constexpr int teams = sizeof(T) < 16 ? 2 : 1;
+    constexpr bool wide = Method == cholesky && !is_complex<T>;
+    constexpr Blocking large{wide ? 8 : 4, 4, 2, 2};
+    constexpr int large_teams = wide ? 1 : teams;
     return std::to_array<StagedSize>({
       // up_to  lanes  cut    min_teams
         {    4,     1, fours,     teams},
@@ -72,9 +75,9 @@ inline constexpr auto staged_sizes = [] {
         {   16,     4, fours,     teams},
         {   24,     8, fours,     teams},
         {   40,    16, fours,     teams},
-        {   64,    32, fours,     teams},
-        {   96,    64, fours,     teams},
-        {  256,   128, fours,     teams},
+        {   64,    32, large,     large_teams},
+        {   96,    64, large,     large_teams},
+        {  256,   128, large,     large_teams},
     });
   }
   // clang-format on

@@ -26,8 +26,8 @@ struct GpuGemv {
       gemv.member_shift = 5;
     } else if (a.col_stride < a.row_stride && arch::gpu_of(exec).lean_scratch_bytes > 0) {
       const auto wanted =
-          static_cast<unsigned>(lesser(ceil_div(a.cols, in_flight), arch::warp_lanes));
-      gemv.lane_shift = std::countr_zero(std::bit_ceil(wanted));
+          static_cast<unsigned>(lesser(greater(a.cols / 8, a.cols > 4 ? 4 : 1), arch::warp_lanes));
+      gemv.lane_shift = std::countr_zero(std::bit_floor(wanted));
     }
     const Index threads = ceil_div(a.count, Index{1} << gemv.member_shift) * a.rows
                           << (gemv.member_shift + gemv.lane_shift);

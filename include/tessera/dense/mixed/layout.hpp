@@ -92,7 +92,9 @@ struct MixedLayout {
                                                 : MatrixRef<T>{flat.data, kind == Flat::one ? 1 : n,
                                                                flat.cols, 1, flat.col_stride};
     // The stride only says that the members are neither shared nor in runs.
-    return {{first, run.count, n * n + 2}, starts(kind) + run.first};
+    return {{first, run.count, n * n + 2},
+            starts(kind) + run.first,
+            run.first == 0 ? Overlap::first : Overlap::later};
   }
 };
 

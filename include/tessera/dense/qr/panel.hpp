@@ -54,7 +54,7 @@ class QrPanel {
     QrPanel panel{a, first, width};
     panel.factor(workers, taus);
     const I beside = a.cols - first - width;
-    for_each_few<Cut.lines>(workers, beside + b.cols, [&](auto items) {
+    for_each_few<greater(Cut.lines, 1)>(workers, beside + b.cols, [&](auto items) {
       MatrixRef<T, I> columns[items.size];
       unrolled<items.size>([&](auto j) {
         const I item = items.of[j];

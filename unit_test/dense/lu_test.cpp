@@ -167,7 +167,8 @@ std::vector<LuSubject> lu_subjects() {
   return {{kind_of<T>(), true, run_lu<T>}..., {kind_of<T>(), false, run_lu<T>}...};
 }
 
-TESSERA_RUN_SUITE(All, Lu, (lu_subjects<float, double, ComplexFloat, ComplexDouble>()));
+TESSERA_RUN_SUITE(
+    All, Lu, (lu_subjects<double, ComplexFloat TESSERA_MORE_SCALARS(, float, ComplexDouble)>()));
 
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
 /// A GPU's band factorization, which gives large matrices a team each.

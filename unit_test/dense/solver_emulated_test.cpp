@@ -10,10 +10,14 @@
 namespace kernel_tests {
 namespace {
 
+template <class T, bool Wide = false>
+void emulated_solver(const SolverCall& call) {
+  call_batched<T>(Wide ? wide_gpu : EmulatedGpu{}, call);
+}
+
 const SolverSubject emulated_solvers[] = {
-    {kind_of<double>(), [](const SolverCall& call) { call_batched<double>(EmulatedGpu{}, call); }},
-    {kind_of<ComplexFloat>(),
-     [](const SolverCall& call) { call_batched<ComplexFloat>(wide_gpu, call); }}};
+    {kind_of<double>(), emulated_solver<double>},
+    TESSERA_MORE_SCALARS({kind_of<ComplexFloat>(), emulated_solver<ComplexFloat, true>})};
 
 TESSERA_RUN_SUITE(Emulated, Solvers, emulated_solvers);
 TESSERA_RUN_SUITE(Emulated, SolverSizes, emulated_solvers);

@@ -11,10 +11,12 @@ std::vector<SolverSubject> batched_solvers() {
   return {{kind_of<T>(), [](const SolverCall& call) { call_batched<T>(Exec(), call); }}...};
 }
 
-TESSERA_RUN_SUITE(Batched, Solvers,
-                  (batched_solvers<float, double, ComplexFloat, ComplexDouble>()));
-TESSERA_RUN_SUITE(Batched, SolverSizes,
-                  (batched_solvers<float, double, ComplexFloat, ComplexDouble>()));
+TESSERA_RUN_SUITE(
+    Batched, Solvers,
+    (batched_solvers<double, ComplexFloat TESSERA_MORE_SCALARS(, float, ComplexDouble)>()));
+TESSERA_RUN_SUITE(
+    Batched, SolverSizes,
+    (batched_solvers<double, ComplexFloat TESSERA_MORE_SCALARS(, float, ComplexDouble)>()));
 
 using SolverArguments = Operands;
 

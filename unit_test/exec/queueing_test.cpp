@@ -105,6 +105,7 @@ TEST_F(Queueing, SolversAndPacking) {
   const auto B = batch(9, 4, 2);
   const auto D = matrix(9, 4);
   const auto E = matrix(9, 3);
+  const auto Y = matrix(9, 4);
   const auto pivots = matrix<int>(9, 4);
   const auto info = vector<int>(9);
   const Kokkos::View<tessera::Pack<double, 2>***> packed("packed", 5, 4, 2);
@@ -117,6 +118,10 @@ TEST_F(Queueing, SolversAndPacking) {
     batched::pttrs(exec, Uplo::lower, D, E, B);
     batched::getrf(exec, AB, pivots, info);
     batched::getrs(exec, Op::none, AB, pivots, B);
+    batched::invert(exec, AB, info);
+    batched::posv(exec, Uplo::lower, AB, B, info);
+    batched::gels(exec, AB, B, info);
+    batched::gemv(exec, Op::none, 1, AB, D, 0, Y);
     batched::gbtrf(exec, 1, 1, AB, pivots, info);
     batched::gbtrs(exec, Op::none, 1, 1, AB, pivots, B);
     batched::laswp(exec, tessera::Direction::forward, pivots, B);

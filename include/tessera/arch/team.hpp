@@ -88,8 +88,8 @@ template <bool Partner, class T>
 KOKKOS_FORCEINLINE_FUNCTION T from_lane([[maybe_unused]] int source, T value,
                                         [[maybe_unused]] int lanes) {
   if constexpr (is_complex<T>) {
-    value = {from_lane<Partner>(source, value.real(), lanes),
-             from_lane<Partner>(source, value.imag(), lanes)};
+    value = T(from_lane<Partner>(source, value.real(), lanes),
+              from_lane<Partner>(source, value.imag(), lanes));
   } else {
 #if defined(__CUDA_ARCH__)
     value = Partner ? __shfl_xor_sync(~0U, value, source) : __shfl_sync(~0U, value, source, lanes);

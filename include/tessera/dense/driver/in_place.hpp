@@ -65,9 +65,10 @@ struct TinySystems {
   Algorithm algorithm;
   Systems<Entry, Step> systems;
 
+  /// An inverse passes over its matrix too often for that, unless its accesses coalesce.
   bool suits() const {
     return systems.a.rows == order && systems.a.cols == order && systems.b.cols <= 1 &&
-           !systems.a.listed;
+           !systems.a.listed && (!has_own_pivots<Algorithm> || systems.a.interleaved());
   }
   KOKKOS_FORCEINLINE_FUNCTION Index count() const { return systems.count(); }
 

@@ -25,8 +25,9 @@ struct GpuGemv {
     if (a.interleaved() || (a.batch_stride == 0 && problem.b.interleaved())) {
       gemv.member_shift = 5;
     } else if (a.col_stride < a.row_stride && arch::gpu_of(exec).lean_scratch_bytes > 0) {
-      const auto wanted =
-          static_cast<unsigned>(lesser(greater(a.cols / 8, a.cols > 4 ? 4 : 1), arch::warp_lanes));
+      // Each lane needs about 8 entries to pay for the sum across lanes.
+      const auto wanted = static_cast<unsigned>(
+          lesser(greater(a.cols / 8, a.cols > in_flight ? 2 : 1), arch::warp_lanes));
       gemv.lane_shift = std::countr_zero(std::bit_floor(wanted));
     }
     const Index threads = ceil_div(a.count, Index{1} << gemv.member_shift) * a.rows

@@ -21,7 +21,7 @@ struct MixedGemm {
   template <class Exec>
   static void run(const Exec& exec, const MixedProducts<T>& problem, const Options& /*options*/) {
     if constexpr (is_gpu<Exec>) {
-      constexpr Index entries_per_thread = 8;
+      constexpr Index entries_per_thread = 4;
       const int warp = arch::gpu_of(exec).warp_threads;
       const auto threads = static_cast<int>(lesser(
           greater(problem.mean_entries / (entries_per_thread * warp), 1) * warp, max_threads));

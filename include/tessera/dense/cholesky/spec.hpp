@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tessera/dense/driver/spec.hpp"
 #include "tessera/dense/cholesky/problem.hpp"
+#include "tessera/dense/driver/spec.hpp"
 
 #ifdef TESSERA_ETI
 #include "tessera/eti/dense_cholesky.hpp"

@@ -25,7 +25,8 @@ struct CpuDense {
                         systems.a.bytes() + systems.b.bytes()))
         return lanes.run("tessera::dense::packed", exec, count, packed);
     }
-    SystemsInPlace<Algorithm, Entry, Step>{algorithm, systems}.launch("tessera::dense::in_place", exec);
+    SystemsInPlace<Algorithm, Entry, Step>{algorithm, systems}.launch("tessera::dense::in_place",
+                                                                      exec);
   }
 };
 

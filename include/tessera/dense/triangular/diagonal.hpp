@@ -59,12 +59,14 @@ class Divider {
   KOKKOS_FORCEINLINE_FUNCTION bool is_plain() const { return plain_; }
 
   KOKKOS_FORCEINLINE_FUNCTION Element operator()(const Element& x) const {
-    return plain_ ? x * reciprocal_ : carefully(x, divisor_, false);
+    const Element guess = x * reciprocal_;
+    return plain_ ? guess : carefully(x, divisor_, guess, false);
   }
 
   /// Zero divides as one does.
   KOKKOS_FORCEINLINE_FUNCTION Element multiplier(const Element& x) const {
-    return plain_ ? plain_multiplier(x) : carefully(x, divisor_, true);
+    const Element guess = plain_multiplier(x);
+    return plain_ ? guess : carefully(x, divisor_, guess, true);
   }
 
   // These two are right only if it is plain.
@@ -78,13 +80,16 @@ class Divider {
   }
 
  private:
+  /// Plain lanes keep their `guess`, so that no member's bits depend on its neighbours.
   [[gnu::noinline]] KOKKOS_FUNCTION static Element carefully(Element x, Element divisor,
-                                                             bool skips_zero) {
+                                                             Element guess, bool skips_zero) {
     for (int lane = 0; lane < lane_count<Element>; ++lane) {
-      if (const T by = lane_value(divisor, lane); by != T{} || !skips_zero)
-        set_lane(x, lane, quotient(lane_value(x, lane), by));
+      const T by = lane_value(divisor, lane);
+      if (!Scalar<Element> && Divider<T>(by).is_plain()) continue;
+      set_lane(guess, lane,
+               by == T{} && skips_zero ? lane_value(x, lane) : quotient(lane_value(x, lane), by));
     }
-    return x;
+    return guess;
   }
 
   Element divisor_;

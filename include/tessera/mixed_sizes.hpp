@@ -101,9 +101,9 @@ void solve_each_size(const char* routine, const Exec& exec, const Layout& layout
 
 }  // namespace detail
 
-/// The routines of the same names, for mixed sizes. pivots and B have an entry for each row of each
-/// member, B perhaps in several columns, and info one for each member.
-namespace batched {
+/// The batched routines of the same names, for mixed sizes. pivots and B have an entry for each row
+/// of each member, B perhaps in several columns, and info one for each member.
+namespace mixed {
 
 template <ExecutionSpace Exec, detail::FlatOutput<Exec> CView, detail::FlatInput<Exec, CView> AView,
           detail::FlatInput<Exec, CView> BView>
@@ -111,7 +111,7 @@ void gemm(const Exec& exec, const MixedSizes<Exec>& sizes, Op op_a, Op op_b, sca
           const AView& A, const BView& B, scalar_of<CView> beta, const CView& C,
           const Options& options = {}) {
   using namespace detail;
-  constexpr const char* routine = "batched::gemm";
+  constexpr const char* routine = "mixed::gemm";
   const auto& layout = layout_of(sizes);
   const auto a = layout.checked(routine, "A", A, Flat::mk).as_const();
   const auto b = layout.checked(routine, "B", B, Flat::kn).as_const();
@@ -137,7 +137,7 @@ void gemv(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, scalar_of<YVie
           const AView& A, const XView& X, scalar_of<YView> beta, const YView& Y,
           const Options& options = {}) {
   using namespace detail;
-  constexpr const char* routine = "batched::gemv";
+  constexpr const char* routine = "mixed::gemv";
   const auto& layout = layout_of(sizes);
   const bool turned = transposes(op);
   const Flat x_kind = turned ? Flat::m : Flat::n;
@@ -166,12 +166,13 @@ void getrf(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, cons
            const Info& info, const Options& options = {}) {
   using namespace detail;
   using Problem = GetrfProblem<scalar_of<AView>, int>;
+  constexpr const char* routine = "mixed::getrf";
   const auto& layout = layout_of(sizes);
-  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn);
-  const auto steps = layout.checked(Problem::routine, "pivots", pivots, Flat::m);
-  const auto statuses = layout.checked(Problem::routine, "info", info, Flat::one);
-  require_apart(Problem::routine, {{"A", a}, {"pivots", steps}, {"info", statuses}});
-  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+  const auto a = layout.checked(routine, "A", A, Flat::mn);
+  const auto steps = layout.checked(routine, "pivots", pivots, Flat::m);
+  const auto statuses = layout.checked(routine, "info", info, Flat::one);
+  require_apart(routine, {{"A", a}, {"pivots", steps}, {"info", statuses}});
+  solve_each_size(routine, exec, layout, options, [&](const auto& members) {
     return Problem{{.a = members(a, Flat::mn),
                     .steps = members(steps, Flat::m),
                     .info = members(statuses, Flat::one)}};
@@ -185,12 +186,13 @@ void getrs(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, const AView& 
            const Pivots& pivots, const BView& B, const Options& options = {}) {
   using namespace detail;
   using Problem = GetrsProblem<scalar_of<BView>, int>;
+  constexpr const char* routine = "mixed::getrs";
   const auto& layout = layout_of(sizes);
-  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn).as_const();
-  const auto steps = layout.checked(Problem::routine, "pivots", pivots, Flat::m).as_const();
-  const auto b = layout.checked(Problem::routine, "B", B, Flat::m);
-  require_apart(Problem::routine, {{"A", a}, {"pivots", steps}, {"B", b}});
-  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+  const auto a = layout.checked(routine, "A", A, Flat::mn).as_const();
+  const auto steps = layout.checked(routine, "pivots", pivots, Flat::m).as_const();
+  const auto b = layout.checked(routine, "B", B, Flat::m);
+  require_apart(routine, {{"A", a}, {"pivots", steps}, {"B", b}});
+  solve_each_size(routine, exec, layout, options, [&](const auto& members) {
     return Problem{{members(a, Flat::mn), members(b, Flat::m), members(steps, Flat::m)}, op};
   });
 }
@@ -200,12 +202,13 @@ void invert(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, con
             const Options& options = {}) {
   using namespace detail;
   using Problem = InvertProblem<scalar_of<AView>>;
+  constexpr const char* routine = "mixed::invert";
   const auto& layout = layout_of(sizes);
-  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn);
-  const auto statuses = layout.checked(Problem::routine, "info", info, Flat::one);
-  require_apart(Problem::routine, {{"A", a}, {"info", statuses}});
-  if (layout.count > 0) Problem::require_order(layout.runs.front().extents[0]);
-  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+  const auto a = layout.checked(routine, "A", A, Flat::mn);
+  const auto statuses = layout.checked(routine, "info", info, Flat::one);
+  require_apart(routine, {{"A", a}, {"info", statuses}});
+  if (layout.count > 0) Problem::require_order(routine, layout.runs.front().extents[0]);
+  solve_each_size(routine, exec, layout, options, [&](const auto& members) {
     return Problem{{.a = members(a, Flat::mn), .info = members(statuses, Flat::one)}};
   });
 }
@@ -215,11 +218,12 @@ void potrf(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AVi
            const Info& info, const Options& options = {}) {
   using namespace detail;
   using Problem = PotrfProblem<scalar_of<AView>>;
+  constexpr const char* routine = "mixed::potrf";
   const auto& layout = layout_of(sizes);
-  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn);
-  const auto statuses = layout.checked(Problem::routine, "info", info, Flat::one);
-  require_apart(Problem::routine, {{"A", a}, {"info", statuses}});
-  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+  const auto a = layout.checked(routine, "A", A, Flat::mn);
+  const auto statuses = layout.checked(routine, "info", info, Flat::one);
+  require_apart(routine, {{"A", a}, {"info", statuses}});
+  solve_each_size(routine, exec, layout, options, [&](const auto& members) {
     return Problem{{.a = members(a, Flat::mn), .info = members(statuses, Flat::one)}, uplo};
   });
 }
@@ -230,14 +234,15 @@ void potrs(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AVi
            const BView& B, const Options& options = {}) {
   using namespace detail;
   using Problem = PotrsProblem<scalar_of<BView>>;
+  constexpr const char* routine = "mixed::potrs";
   const auto& layout = layout_of(sizes);
-  const auto a = layout.checked(Problem::routine, "A", A, Flat::mn).as_const();
-  const auto b = layout.checked(Problem::routine, "B", B, Flat::m);
-  require_apart(Problem::routine, {{"A", a}, {"B", b}});
-  solve_each_size(Problem::routine, exec, layout, options, [&](const auto& members) {
+  const auto a = layout.checked(routine, "A", A, Flat::mn).as_const();
+  const auto b = layout.checked(routine, "B", B, Flat::m);
+  require_apart(routine, {{"A", a}, {"B", b}});
+  solve_each_size(routine, exec, layout, options, [&](const auto& members) {
     return Problem{{members(a, Flat::mn), members(b, Flat::m)}, uplo};
   });
 }
 
-}  // namespace batched
+}  // namespace mixed
 }  // namespace tessera

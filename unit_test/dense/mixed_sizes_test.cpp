@@ -8,7 +8,7 @@
 namespace kernel_tests {
 namespace {
 
-namespace batched = tessera::batched;
+namespace mixed = tessera::mixed;
 using Sizes = std::vector<int>;
 
 const Sizes orders{3, 0, 17, 1, 3, 8, 0, 33, 3, 3, 8, 2, 3, 3, 3, 3, 3, 17, 3};
@@ -30,6 +30,7 @@ struct FlatBatch {
 
   static FlatBatch random(const Kind& kind, const Sizes& rows, const Sizes& cols, Random& random) {
     std::vector<Dense> all;
+    all.reserve(rows.size());
     for (std::size_t p = 0; p < rows.size(); ++p)
       all.push_back(Dense::of(rows[p], cols[p], [&](Index, Index) { return random.value(kind); }));
     return {kind, all};
@@ -91,11 +92,11 @@ TYPED_TEST(Mixed, LuFactorsAndSolves) {
   const auto a = this->A.array.template vector<TypeParam>();
   const Kokkos::View<int*> pivots("pivots", this->sizes.vector_entries());
   EXPECT_EQ(this->sizes.matrix_entries(), this->A.total());
-  batched::getrf(Exec(), this->sizes, a, pivots, this->info.array.template vector<int>());
+  mixed::getrf(Exec(), this->sizes, a, pivots, this->info.array.template vector<int>());
   this->expect_infos(0, 0);
   for (const Op op : every_op) {
     this->B.array.send();
-    batched::getrs(Exec(), this->sizes, op, a, pivots, this->B.array.template vector<TypeParam>());
+    mixed::getrs(Exec(), this->sizes, op, a, pivots, this->B.array.template vector<TypeParam>());
     this->expect_solved(this->A, op, this->B);
   }
 }
@@ -103,8 +104,8 @@ TYPED_TEST(Mixed, LuFactorsAndSolves) {
 TYPED_TEST(Mixed, InversesBesideASingularMember) {
   this->A.members[5] = Dense{8, 8};
   FlatBatch a(this->kind, this->A.members);
-  batched::invert(Exec(), this->sizes, a.array.vector<TypeParam>(),
-                  this->info.array.template vector<int>());
+  mixed::invert(Exec(), this->sizes, a.array.vector<TypeParam>(),
+                this->info.array.template vector<int>());
   this->expect_infos(5, 1);
   const std::vector<Dense> x = a.received();
   for (std::size_t p = 0; p < x.size(); ++p) {
@@ -120,10 +121,10 @@ TYPED_TEST(Mixed, CholeskyFactorsAndSolves) {
   for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
     const FlatBatch a(this->kind, this->A.members);
     this->B.array.send();
-    batched::potrf(Exec(), this->sizes, uplo, a.array.vector<TypeParam>(),
-                   this->info.array.template vector<int>());
-    batched::potrs(Exec(), this->sizes, uplo, a.array.vector<TypeParam>(),
-                   this->B.array.template vector<TypeParam>());
+    mixed::potrf(Exec(), this->sizes, uplo, a.array.vector<TypeParam>(),
+                 this->info.array.template vector<int>());
+    mixed::potrs(Exec(), this->sizes, uplo, a.array.vector<TypeParam>(),
+                 this->B.array.template vector<TypeParam>());
     this->expect_infos(0, 0);
     this->expect_solved(a, Op::none, this->B);
   }
@@ -153,14 +154,14 @@ TYPED_TEST(Mixed, ProductsOfOblongMembers) {
     const FlatBatch a = operand(op, orders, k);
     const FlatBatch b = operand(other, k, n);
     FlatBatch c = operand(Op::none, orders, n);
-    batched::gemm(Exec(), tessera::MixedSizes(Exec(), view_of(orders), view_of(n), view_of(k)), op,
-                  other, 2, a.array.vector<T>(), b.array.vector<T>(), -1, c.array.vector<T>());
+    mixed::gemm(Exec(), tessera::MixedSizes(Exec(), view_of(orders), view_of(n), view_of(k)), op,
+                other, 2, a.array.vector<T>(), b.array.vector<T>(), -1, c.array.vector<T>());
     expect_products(op, a, other, b, c);
 
     const bool turned = is_transposed(op);
     const FlatBatch x = operand(Op::none, k, this->ones);
     FlatBatch y = operand(Op::none, orders, this->ones);
-    batched::gemv(
+    mixed::gemv(
         Exec(),
         tessera::MixedSizes(Exec(), view_of(turned ? k : orders), view_of(turned ? orders : k)), op,
         2, a.array.vector<T>(), x.array.vector<T>(), -1, y.array.vector<T>());
@@ -179,16 +180,16 @@ TEST_F(MixedArguments, SizesAndLengthsMustAgree) {
   EXPECT_TRUE(refused([&] { tessera::MixedSizes(exec, view_of({2, -1})); }, {"m(1) is -1"}));
   EXPECT_TRUE(refused([&] { tessera::MixedSizes(exec, view_of(two), view_of({1})); },
                       {"2 members", "n has 1"}));
-  EXPECT_TRUE(refused([&] { batched::invert(exec, sizes, vector(12), info); },
+  EXPECT_TRUE(refused([&] { mixed::invert(exec, sizes, vector(12), info); },
                       {"invert", "A has length 12", "13"}));
-  EXPECT_TRUE(refused([&] { batched::getrf(exec, sizes, A, vector<int>(4), info); },
+  EXPECT_TRUE(refused([&] { mixed::getrf(exec, sizes, A, vector<int>(4), info); },
                       {"pivots has length 4", "5"}));
-  EXPECT_TRUE(refused([&] { batched::potrs(exec, sizes, Uplo::lower, A, matrix(5, 2)); },
+  EXPECT_TRUE(refused([&] { mixed::potrs(exec, sizes, Uplo::lower, A, matrix(5, 2)); },
                       {"B has stride 2"}));
-  EXPECT_TRUE(refused([&] { batched::gemm(exec, sizes, Op::none, Op::none, 1, A, A, 0, A); },
+  EXPECT_TRUE(refused([&] { mixed::gemm(exec, sizes, Op::none, Op::none, 1, A, A, 0, A); },
                       {"C overlaps A"}));
   const tessera::MixedSizes oblong(exec, view_of(two), view_of({2, 2}));
-  EXPECT_TRUE(refused([&] { batched::potrf(exec, oblong, Uplo::lower, vector(10), info); },
+  EXPECT_TRUE(refused([&] { mixed::potrf(exec, oblong, Uplo::lower, vector(10), info); },
                       {"3x2", "square"}));
 }
 

@@ -18,11 +18,11 @@ namespace {
 SolverCase any_solver_case(Random& random, Solver solver, Index n, Index count = 3) {
   const auto pick = [&](const auto& list) { return list[random.below(std::ssize(list))]; };
   constexpr Exact coefficients[] = {{0}, {1}, {1}, {-1.3, 0.7}, {0.25, 2}};
-  constexpr Index side_counts[] = {1, 1, 2, 5};
+  constexpr Index solver_side_counts[] = {1, 1, 2, 5};
   return {.solver = solver,
           .m = n,
           .count = count,
-          .sides = pick(side_counts),
+          .sides = pick(solver_side_counts),
           .a = {pick(common_orders), pick(every_fit)},
           .b = {pick(common_orders), pick(every_fit)},
           .uplo = random.below(2) == 0 ? Uplo::lower : Uplo::upper,

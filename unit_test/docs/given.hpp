@@ -34,9 +34,9 @@ extern Kokkos::View<int*> info;
 extern int batch, m, n, k, kl, ku;
 }  // namespace batch
 
-namespace mixed {
+namespace flat {
 extern Kokkos::View<int*> orders;
-}  // namespace mixed
+}  // namespace flat
 
 namespace petsc {
 extern Mat A;

@@ -41,7 +41,7 @@ Entry uniform(const DenseProblem& p) {
 }
 
 template <class T>
-Entry mixed(const DenseProblem& p) {
+Entry of_mixed_sizes(const DenseProblem& p) {
   const Uplo uplo = p.shape.upper ? Uplo::upper : Uplo::lower;
   const Kokkos::View<int*, Kokkos::HostSpace> orders("orders", p.shape.batch * p.parts.size());
   for (std::size_t member = 0; member < orders.size(); ++member)
@@ -53,13 +53,13 @@ Entry mixed(const DenseProblem& p) {
   const Flat<int> info(p.info, orders.size());
   return p.entry([=, x = flat_view<T>(p.x)](Solver solver) {
     const Exec exec;
-    if (solver == getrf) batched::getrf(exec, sizes, a, pivots, info);
-    if (solver == getrs) batched::getrs(exec, sizes, Op::none, a, pivots, b);
-    if (solver == invert) batched::invert(exec, sizes, a, info);
-    if (solver == potrf) batched::potrf(exec, sizes, uplo, a, info);
-    if (solver == potrs) batched::potrs(exec, sizes, uplo, a, b);
-    if (solver == gemv) batched::gemv(exec, sizes, Op::none, 1, a, x, 1, b);
-    if (solver == gemm) batched::gemm(exec, sizes, Op::none, Op::none, 1, a, x, 1, b);
+    if (solver == getrf) mixed::getrf(exec, sizes, a, pivots, info);
+    if (solver == getrs) mixed::getrs(exec, sizes, Op::none, a, pivots, b);
+    if (solver == invert) mixed::invert(exec, sizes, a, info);
+    if (solver == potrf) mixed::potrf(exec, sizes, uplo, a, info);
+    if (solver == potrs) mixed::potrs(exec, sizes, uplo, a, b);
+    if (solver == gemv) mixed::gemv(exec, sizes, Op::none, 1, a, x, 1, b);
+    if (solver == gemm) mixed::gemm(exec, sizes, Op::none, Op::none, 1, a, x, 1, b);
   });
 }
 
@@ -112,7 +112,8 @@ Routine describe_mixed(const char* name, Solver solver) {
   return describe_dense(name, solver, true, [solver](const SolverCase& shape, bool /*with_peers*/) {
     const DenseProblem problem(solver, shape, 0, true);
     return Contenders{own("mixed", [=] {
-      return for_scalar(shape.type, [&](auto zero) { return mixed<decltype(zero)>(problem); });
+      return for_scalar(shape.type,
+                        [&](auto zero) { return of_mixed_sizes<decltype(zero)>(problem); });
     })};
   });
 }

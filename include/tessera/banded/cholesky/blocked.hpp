@@ -69,7 +69,7 @@ struct BlockedBand {
       std::conditional_t<matrices == 1, UpdateInWarps<T, Shape>, UpdateInterleaved<T, Shape>>;
   /// Scratch holds, for each matrix, the columns of the panel's top square before they are scaled
   /// and the reciprocals that scale them. 16 bytes more put the matrices in different banks.
-  static constexpr int top_entries = (width + 1) * width + 16 / sizeof(T);
+  static constexpr int top_entries = (width + 1) * width + 16 / int{sizeof(T)};
 
   /// Turns `rows` into the factor's. Returns the first column with a bad pivot, or `width`.
   template <class Team>

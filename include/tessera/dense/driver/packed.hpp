@@ -18,7 +18,7 @@ struct PrefetchingThread : OneThread {
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
     arch::PrefetchStream next = progress->next;
-    const Index share = progress->share;
+    [[maybe_unused]] const Index share = progress->share;
     for (Index i = 0; i < count; ++i) {
       KOKKOS_IF_ON_HOST(next.advance(share);)
       body(i);

@@ -70,7 +70,8 @@ class StagedSystems {
         a_(systems.a, crew.members, layout_.spacing, layout_.a_pitch, threads_),
         b_(systems.b, crew.members, layout_.spacing, layout_.b_pitch, threads_),
         steps_(systems.steps.with(systems.steps.top_rows(lesser(systems.steps.rows, step_count()))),
-               crew.members, layout_.spacing * static_cast<int>(sizeof(T) / sizeof(StagedStep)), 1,
+               crew.members,
+               layout_.spacing * (Scalar<Step> ? 1 : int{sizeof(T)} / int{sizeof(int)}), 1,
                threads_) {}
 
   template <class Exec>

@@ -64,11 +64,11 @@ struct InvertProblem : Systems<T, int> {
 
   void validate() const {
     this->require_square(routine);
-    require_order(this->a.rows);
+    require_order(routine, this->a.rows);
     this->require_operands(routine);
   }
-  static void require_order(Index order) {
-    require(order <= largest_inverse, routine, "a matrix has order ", order, "; the most is ",
+  static void require_order(const char* caller, Index order) {
+    require(order <= largest_inverse, caller, "a matrix has order ", order, "; the most is ",
             largest_inverse);
   }
   static kernel::Invert algorithm() { return {}; }

@@ -109,7 +109,7 @@ KOKKOS_FORCEINLINE_FUNCTION void permute(const Workers& workers, Direction direc
       I k = onwards > 0 ? 0 : a.rows - 1;
       TESSERA_NO_UNROLL
       for (I left = a.rows; left > 0; --left, k += onwards) {
-        const auto row = static_cast<Unsigned>(pivots(k, lane));
+        const auto row = static_cast<Unsigned>(+pivots(k, lane));
         const bool is_row = row < static_cast<Unsigned>(a.rows);
         swap_lane(a, k, is_row ? static_cast<I>(row) : k, columns, lane);
         valid &= is_row;

@@ -39,7 +39,7 @@ struct MixedLayout {
                                                 (flat_kinds + 3) * count)) {
     std::vector<Index> order(count);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater{}, [&](Index p) { return members[p]; });
+    std::ranges::sort(order, std::greater{}, [&](Index p) { return std::pair(members[p], -p); });
     std::vector<Index> places(count);
     for (Index place = 0; place < count; ++place) {
       places[order[place]] = place;

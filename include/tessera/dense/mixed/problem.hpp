@@ -7,7 +7,7 @@ namespace tessera::detail {
 /// c = alpha * op(a) * op(b) + beta * c for members of mixed sizes, each column-major.
 template <class T>
 struct MixedProducts {
-  static constexpr const char* routine = "batched::mixed_products";
+  static constexpr const char* routine = "mixed::gemm";
   using Options = tessera::Options;
 
   template <class Entry>

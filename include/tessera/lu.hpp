@@ -14,7 +14,14 @@ template <class View, int... Ranks>
 concept PivotView = ViewOfRank<View, Ranks...> && std::integral<scalar_of<View>>;
 
 template <class View, int Rank>
-concept PivotsOrNone = std::same_as<View, NoPivoting> || PivotView<View, Rank>;
+using pivots_or_stand_in =
+    std::conditional_t<std::same_as<View, NoPivoting>,
+                       Kokkos::View<std::conditional_t<Rank == 1, int*, int**>>, View>;
+
+/// With no disjunction, which would hide from an error message what is wrong.
+template <class View, int Rank>
+concept PivotsOrNone = ViewOfRank<pivots_or_stand_in<View, Rank>, Rank> &&
+                       std::integral<scalar_of<pivots_or_stand_in<View, Rank>>>;
 
 template <class View, class Exec>
 concept PivotsIn = std::same_as<View, NoPivoting> || AccessibleFrom<View, Exec>;

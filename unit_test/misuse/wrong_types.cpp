@@ -47,6 +47,6 @@ void solvers() {
   batched::pbtrf(exec(), L, v<double***, FarSpace>(), v<int*>());  // Output<ABView AccessibleFrom
   batched::pbtrs(exec(), L, v<float***>(), v<double**>());  // Input<ABView Holds
   batched::pttrs(exec(), L, v<double**>(), v<double**>(), v<double*>());  // ViewOfRank<BView
-  batched::getrf(exec(), v<double***>(), v<double**>(), v<int*>());  // PivotView<Pivots integral
+  batched::getrf(exec(), v<double***>(), v<double**>(), v<int*>());  // PivotsOrNone<Pivots integral
 }
 // clang-format on

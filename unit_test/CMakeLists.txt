@@ -16,6 +16,10 @@ add_executable(tessera_tests main.cpp ${test_sources})
 target_link_libraries(tessera_tests PRIVATE Tessera::eti tessera_test_support)
 if(TESSERA_TEST_TWO_SCALARS)
   target_compile_definitions(tessera_tests PRIVATE TESSERA_TEST_TWO_SCALARS)
+  # The other two are still linked, for the few tests that name them.
+  foreach(scalar float complex_double)
+    target_compile_options(tessera_eti_${scalar} PRIVATE ${TESSERA_TEST_OTHER_SCALAR_FLAGS})
+  endforeach()
 endif()
 # The kernels under test are in Tessera::eti, fully optimised.
 target_compile_options(tessera_tests PRIVATE $<$<CONFIG:Release>:-O1>)

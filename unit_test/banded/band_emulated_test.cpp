@@ -31,8 +31,8 @@ void emulated_band(const BandCall& call, const BandOptions& options) {
 
 const BandSubject emulated_bands[] = {
     {kind_of<double>(), emulated_band<double>},
-    {kind_of<ComplexFloat>(), emulated_band<ComplexFloat, true>},
-    TESSERA_MORE_SCALARS({kind_of<float>(), emulated_band<float>},
+    TESSERA_MORE_SCALARS({kind_of<ComplexFloat>(), emulated_band<ComplexFloat, true>},
+                         {kind_of<float>(), emulated_band<float>},
                          {kind_of<ComplexDouble>(), emulated_band<ComplexDouble>})};
 
 TESSERA_RUN_SUITE(Emulated, Band, emulated_bands);

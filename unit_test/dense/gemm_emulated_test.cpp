@@ -31,8 +31,8 @@ void emulated_gemm(const GemmCall& call, const GemmOptions& options) {
 
 const GemmSubject emulated_gemms[] = {
     {kind_of<double>(), emulated_gemm<double>},
-    {kind_of<ComplexFloat>(), emulated_gemm<ComplexFloat, true>},
-    TESSERA_MORE_SCALARS({kind_of<float>(), emulated_gemm<float>},
+    TESSERA_MORE_SCALARS({kind_of<ComplexFloat>(), emulated_gemm<ComplexFloat, true>},
+                         {kind_of<float>(), emulated_gemm<float>},
                          {kind_of<ComplexDouble>(), emulated_gemm<ComplexDouble>})};
 
 TESSERA_RUN_SUITE(Emulated, Gemm, emulated_gemms);

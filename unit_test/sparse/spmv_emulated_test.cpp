@@ -55,9 +55,9 @@ SpmvSubject emulated_spmv() {
   return {spmv_kinds<tessera::BsrMatrix<T>>(), run, nullptr, Planned, true};
 }
 
-const SpmvSubject emulated_spmvs[] = {emulated_spmv<double, false>(),
-                                      emulated_spmv<ComplexFloat, false, true>(),
-                                      TESSERA_MORE_SCALARS(emulated_spmv<ComplexDouble, false>())};
+const SpmvSubject emulated_spmvs[] = {
+    emulated_spmv<double, false>(), TESSERA_MORE_SCALARS(emulated_spmv<ComplexFloat, false, true>(),
+                                                         emulated_spmv<ComplexDouble, false>())};
 const SpmvSubject emulated_plans[] = {emulated_spmv<double, true>(),
                                       TESSERA_MORE_SCALARS(emulated_spmv<float, true>())};
 

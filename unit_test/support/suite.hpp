@@ -103,8 +103,8 @@ class Suite : public testing::TestWithParam<Subject> {
   int failures_ = 0;
 };
 
-/// Ends a list with the subjects of float and of complex double. The slower checks do without them,
-/// since one real and one complex scalar reach every line.
+/// Ends a list with the subjects that the slower checks do without: float and complex double, since
+/// one real and one complex scalar reach every line, and on the emulator all but double.
 #if defined(TESSERA_TEST_TWO_SCALARS)
 #define TESSERA_MORE_SCALARS(...)
 #else

@@ -97,12 +97,7 @@ class SpmvPlan {
   template <class XView, class YView>
     requires detail::SpmvVectors<XView, YView, Exec, Matrix>
   void apply(scalar_of<YView> alpha, const XView& x, scalar_of<YView> beta, const YView& y) const {
-    auto* const product = product_.get();
-    if (!product) {
-      detail::fail<std::logic_error>("SpmvPlan::apply",
-                                     "the plan was moved from, or Kokkos is finalized");
-    }
-    product->apply(alpha, x, beta, y);
+    product_.or_fail("SpmvPlan::apply").apply(alpha, x, beta, y);
   }
 
  private:

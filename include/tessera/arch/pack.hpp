@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <utility>
 
 #include "tessera/arch/vector.hpp"
@@ -155,6 +156,14 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N> multiply_add(const Pack<T, N>& a, const P
 /// The Pack of T that is `Bytes` wide.
 template <class T, int Bytes>
 using PackOfBytes = Pack<T, Bytes / static_cast<int>(sizeof(T))>;
+
+/// The narrowest register that holds a line of a block, or the widest there is.
+template <class T, int Size>
+using LinePack =
+    PackOfBytes<T, Size == 0
+                       ? arch::vector_bytes
+                       : lesser(greater(static_cast<int>(std::bit_ceil(Size * sizeof(T))), 16),
+                                arch::vector_bytes)>;
 
 template <class P>
 [[gnu::always_inline]] inline P load_pack(const lane_t<P>* from) {

@@ -25,6 +25,10 @@ enum class Direction { forward, backward };
 /// The order of the values inside each block of a BsrMatrix.
 enum class BlockOrder { row_major, column_major };
 
+/// The order in which a preconditioner takes the block rows. With `coloured`, far more of them run
+/// at once, but a solve takes more steps.
+enum class Ordering { natural, coloured };
+
 namespace detail {
 
 /// Whether a kernel is the first or a later one of several that do not depend on one another.

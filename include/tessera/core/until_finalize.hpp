@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "tessera/core/error.hpp"
+
 namespace tessera::detail {
 
 /// Empties the slots that it has handed out when Kokkos finalizes. Their owners never call back,
@@ -47,6 +49,11 @@ class UntilFinalize {
 
   /// Null if it is empty, moved from or finalized.
   T* get() const { return slot_ ? static_cast<T*>(slot_->get()) : nullptr; }
+
+  T& or_fail(const char* routine) const {
+    if (!get()) fail<std::logic_error>(routine, "the plan was moved from, or Kokkos is finalized");
+    return *get();
+  }
 
  private:
   std::shared_ptr<FinalizedSlots::Slot> slot_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <string>
 #include <type_traits>
 
@@ -47,6 +48,29 @@ T fetch_element(const Exec& exec, const T* element) {
   Kokkos::deep_copy(exec, value, Element(element));
   exec.fence("tessera::fetch_element");
   return value;
+}
+
+/// Brings an array to the host, waiting for exec.
+template <class Exec, class T>
+void fetch_elements(const Exec& exec, const T* elements, Index count, T* on_host) {
+  constexpr bool shared = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  if constexpr (!shared) {
+    Kokkos::deep_copy(exec, ArrayOn<T, Kokkos::HostSpace>(on_host, count),
+                      ArrayOn<const T, Exec>(elements, count));
+  }
+  exec.fence("tessera::fetch_elements");
+  if constexpr (shared) std::copy_n(elements, count, on_host);
+}
+
+/// The way back. Pageable memory has been read by the time that a copy from it is queued.
+template <class Exec, class T>
+void store_elements(const Exec& exec, const T* on_host, Index count, T* elements) {
+  if constexpr (Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible) {
+    std::copy_n(on_host, count, elements);
+  } else {
+    Kokkos::deep_copy(exec, ArrayOn<T, Exec>(elements, count),
+                      ArrayOn<const T, Kokkos::HostSpace>(on_host, count));
+  }
 }
 
 /// The result of a reduction, for which it waits. On a GPU, Kokkos would pass a result to the host

@@ -8,7 +8,8 @@
 /// `validate()`.
 namespace tessera::detail::spec {
 
-/// Tessera's own code, which serves every valid problem. Each has run(exec, problem, options).
+/// Tessera's own code, which serves every valid problem. Each has run(exec, problem, options), and
+/// one that names a type `KeepsState` also gets the state.
 template <class OnCpu, class OnGpu = OnCpu>
 struct Native {
   template <class Exec>
@@ -73,7 +74,13 @@ struct Selector {
         done = true;
       }
     });
-    if (!done) Own::template On<Exec>::run(exec, problem, options);
+    if (done) return;
+    using Kernel = typename Own::template On<Exec>;
+    if constexpr (requires { typename Kernel::KeepsState; }) {
+      Kernel::run(exec, problem, options, state);
+    } else {
+      Kernel::run(exec, problem, options);
+    }
   }
 
   /// Makes a forced vendor's state ahead of its first run. If it cannot serve, that run says so.

@@ -9,14 +9,6 @@
 /// a block, its columns, or the vectors. `Size` is the block size, or 0 for any.
 namespace tessera::detail::kernel {
 
-/// The narrowest register that holds a line of a block, or the widest there is.
-template <class T, int Size>
-using LinePack =
-    PackOfBytes<T, Size == 0
-                       ? arch::vector_bytes
-                       : lesser(greater(static_cast<int>(std::bit_ceil(Size * sizeof(T))), 16),
-                                arch::vector_bytes)>;
-
 /// A contiguous line of `From`, read as Packs P of which the last may be short.
 template <class P, class From, int Size>
 class Line {

@@ -1,0 +1,123 @@
+#pragma once
+
+#include "tessera/sparse/triangular/problem.hpp"
+
+namespace tessera::detail::kernel {
+
+struct Span {
+  int begin;
+  int end;
+
+  KOKKOS_FORCEINLINE_FUNCTION int size() const { return end - begin; }
+};
+
+/// The pattern of the factors. Rows are stored in the order in which they are solved, at
+/// *positions*. The diagonal blocks come first, then each position's lower blocks, then its upper.
+struct Pattern {
+  int n;
+  int block_size;
+  bool coloured;
+  bool reversed;
+  const int* positions;  ///< Of each row.
+  const int* offsets;
+  const int* columns;  ///< Of each block, in the user's numbering, so no vector is permuted.
+  const int* sources;  ///< Of each block: its first in A, or -1.
+  const int* repeats;  ///< Of each block of A: the next in the same place, or -1. Null if none has.
+
+  KOKKOS_FORCEINLINE_FUNCTION Index area() const { return Index{block_size} * block_size; }
+  KOKKOS_FORCEINLINE_FUNCTION int row(int position) const { return columns[position]; }
+  /// The blocks of some positions in one triangle. Each position's rise in rank.
+  KOKKOS_FORCEINLINE_FUNCTION Span blocks(bool upper, int position, int count = 1) const {
+    const int* const at = offsets + (upper ? n : 0) + position;
+    return {at[0], at[count]};
+  }
+  /// A row's place in the order that defines the triangles. Levels only reorder independent rows.
+  KOKKOS_FORCEINLINE_FUNCTION int rank(int row) const {
+    return coloured ? positions[row] : reversed ? n - 1 - row : row;
+  }
+
+  /// Calls update(target, left, right) for each product of blocks that elimination adds to a
+  /// position's row. No `left` is a later `target`.
+  template <class Update>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_update(int position, Elimination elimination,
+                                                   const Update& update) const {
+    const Span lower = blocks(false, position);
+    const int own_rank = rank(row(position));
+    for (int left = lower.begin; left < lower.end; ++left) {
+      const Span pivot_row = blocks(true, positions[columns[left]]);
+      Span before{left + 1, lower.end};
+      Span after = blocks(true, position);
+      for (int right = pivot_row.begin; right < pivot_row.end; ++right) {
+        const int wanted = rank(columns[right]);
+        int target = position;
+        if (wanted != own_rank) {
+          if (elimination == Elimination::diagonal) continue;
+          target = wanted < own_rank ? advance(before, wanted) : advance(after, wanted);
+        }
+        if (target >= 0) update(target, left, right);
+      }
+    }
+  }
+
+ private:
+  /// Drops the blocks of lesser rank. Returns the one of this rank, or -1. Its steps double, since
+  /// most are short but a row may be very long.
+  KOKKOS_FORCEINLINE_FUNCTION int advance(Span& span, int wanted) const {
+    while (span.begin < span.end && rank(columns[span.begin]) < wanted) {
+      ++span.begin;
+      for (Index step = 8; step < span.size() && rank(columns[span.begin + step]) < wanted;
+           step *= 2) {
+        span.begin += static_cast<int>(step);
+      }
+    }
+    return span.begin < span.end && rank(columns[span.begin]) == wanted ? span.begin : -1;
+  }
+};
+
+/// The values that go with a pattern: column-major blocks of F, from a matrix of T.
+template <class T, class F>
+struct Factoring {
+  Pattern pattern;
+  Recipe recipe;
+  const T* source;
+  bool source_is_row_major;
+  F* values;
+  int* first_failure;  ///< A position.
+
+  KOKKOS_FORCEINLINE_FUNCTION F* block(int k) const { return values + k * pattern.area(); }
+
+  /// What entry (i, j) of block k is before elimination.
+  KOKKOS_FORCEINLINE_FUNCTION F initial_entry(int k, int i, int j) const {
+    const bool diagonal = k < pattern.n;
+    if (diagonal && recipe.unit && i == j) return F(1);
+    if (diagonal && (i - j < recipe.first_diagonal || i - j > recipe.last_diagonal)) return F(0);
+    const int b = pattern.block_size;
+    const int place = source_is_row_major ? i * b + j : j * b + i;
+    T sum{};
+    for (int from = pattern.sources[k]; from >= 0;
+         from = pattern.repeats ? pattern.repeats[from] : -1) {
+      sum += source[from * pattern.area() + place];
+    }
+    if (!diagonal) return static_cast<F>(sum);
+    if (recipe.relaxation != 1) sum /= static_cast<real_t<T>>(recipe.relaxation);
+    const auto entry = static_cast<F>(sum);
+    return entry + entry * real_t<F>{};  // An infinite pivot would pass, and a NaN does not.
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void note_failure(int position) const {
+    Kokkos::atomic_min(first_failure, position);
+  }
+};
+
+/// Forward: z = scale D^-1 r - D^-1 L z. Backward: z = z - D^-1 U z.
+template <class T, class F>
+struct Sweep {
+  Pattern pattern;
+  const F* values;
+  bool backward;
+  real_t<T> scale;
+  MatrixRef<const T> r;
+  MatrixRef<T> z;
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "tessera/sparse/spmv/problem.hpp"
+
+/// Triangular solves and every preconditioner have one form, M = (D + L) (I + D^-1 U), and differ
+/// in their Recipe. A row is stored times its inverse pivot, as D^-1, -D^-1 L and -D^-1 U, so that
+/// each sweep is a sparse product whose rows depend on earlier ones.
+namespace tessera {
+
+/// A diagonal block that cannot be inverted.
+struct SingularBlock : std::runtime_error {
+  SingularBlock(const std::string& message, std::int64_t row)
+      : std::runtime_error(message), block_row(row) {}
+
+  std::int64_t block_row;
+};
+
+namespace detail {
+
+/// Which blocks of a row the rows before it change.
+enum class Elimination { none, diagonal, every_block };
+
+struct Recipe {
+  const char* routine;
+  bool lower = true;  ///< Whether it keeps the blocks whose column is taken before their row.
+  bool upper = true;
+  bool reversed = false;  ///< In natural order, the last row is taken first.
+  Ordering ordering = Ordering::natural;
+  Elimination elimination = Elimination::none;
+  double relaxation = 1;  ///< Divides D.
+  /// Of a diagonal block, it keeps the entries whose i - j lies in this range.
+  int first_diagonal = std::numeric_limits<int>::min();
+  int last_diagonal = std::numeric_limits<int>::max();
+  bool unit = false;
+  bool single_precision = false;
+};
+
+/// A GPU's scratch must hold a column of a block.
+inline constexpr int largest_factored_block = 2048;
+
+/// Factors a. The first call for a plan also analyses its pattern.
+template <class T, class Ordinal, class Offset>
+struct FactorProblem {
+  using Options = tessera::Options;
+
+  const char* routine;
+  Recipe recipe;
+  BsrRef<T, Ordinal, Offset> a;
+
+  void validate() const {
+    require(a.block_rows == a.block_cols, routine, "A is ", a.shape(), "; it must be square");
+    require(a.block_size <= largest_factored_block, routine, "the block size is ", a.block_size,
+            "; the most is ", largest_factored_block);
+    require(fits<int>(a.block_count + 2 * a.block_rows + 1), routine, "A has ", a.block_count,
+            " blocks in ", a.block_rows, " rows, which is more than 32 bits can number");
+    require(recipe.relaxation > 0 && recipe.relaxation < 2, routine, "the relaxation is ",
+            recipe.relaxation, "; it must lie between 0 and 2");
+  }
+};
+
+/// z = M^-1 r, with one vector in each column.
+template <class T>
+struct SweepProblem {
+  const char* routine;
+  Index order;
+  MatrixRef<const T> r;
+  MatrixRef<T> z;
+
+  void validate() const {
+    require(r.rows == order && z.rows == order, routine, "the matrix has order ", order,
+            " but the input has ", r.rows, " rows and the output ", z.rows);
+    require(r.cols == z.cols, routine, "the input has ", r.cols, " columns but the output has ",
+            z.cols, "; they must match");
+    require_apart(routine, {{"the output", z}, {"the input", r}});
+  }
+};
+
+}  // namespace detail
+}  // namespace tessera

@@ -1,0 +1,237 @@
+#pragma once
+
+#include <vector>
+
+#include "tessera/sparse/matrix/validate.hpp"
+#include "tessera/sparse/triangular/pattern.hpp"
+#include "tessera/sparse/triangular/wavefront.hpp"
+
+/// The analysis: an order of the rows in levels, and the pattern of the factors in that order.
+///
+/// No row ever waits for another. Rows that run at once are of one level, and between two levels
+/// lies the end of a launch or one team's barrier. So no device or schedule can make a solve hang.
+namespace tessera::detail::kernel {
+
+/// One launch: a wide level, or a run of narrow ones that one thread or team takes in turn.
+struct LevelGroup {
+  Span levels;
+  Span positions;
+  bool narrow;
+};
+
+/// Who will solve: a level is narrow if it has this many rows or fewer.
+struct Pace {
+  enum class Levels { never, if_wide, always } levels;
+  Index narrow_rows;
+};
+
+/// Lays out each row in two passes, with the running totals of the counts between them.
+template <class Ordinal, class Offset>
+struct ArrangeRows {
+  enum class Task { place, count, fill };
+
+  Task task;
+  Pattern pattern;
+  Recipe recipe;
+  const Offset* a_offsets;
+  const Ordinal* a_columns;
+  const int* order;  ///< The row at each position, or null for the natural one.
+  int* positions;
+  int* sorted;  ///< The blocks of each row of A, by rank.
+  int* repeats;
+  int* has_repeats;
+  int* offsets;
+  int* columns = nullptr;
+  int* sources = nullptr;
+
+  KOKKOS_FUNCTION void operator()(Index item) const {
+    if (task == Task::place) {
+      const auto position = static_cast<int>(item);
+      positions[order ? order[position] : pattern.rank(position)] = position;
+      return;
+    }
+    const auto row = static_cast<int>(item);
+    const int position = positions[row];
+    const Span span{static_cast<int>(a_offsets[row]), static_cast<int>(a_offsets[row + 1])};
+    int next_lower = 0;
+    int next_upper = 0;
+    if (task == Task::count) {
+      sort(span);
+    } else {
+      next_lower = offsets[position];
+      next_upper = offsets[pattern.n + position];
+      columns[position] = row;
+      sources[position] = -1;
+    }
+
+    for (int i = span.begin; i < span.end; ++i) {
+      const int k = sorted[i];
+      const auto column = static_cast<int>(a_columns[k]);
+      if (i > span.begin && a_columns[sorted[i - 1]] == a_columns[k]) {
+        repeats[sorted[i - 1]] = k;
+        Kokkos::atomic_store(has_repeats, 1);
+        continue;
+      }
+      const bool lower = pattern.rank(column) < pattern.rank(row);
+      if (column != row && !(lower ? recipe.lower : recipe.upper)) continue;
+      const int block = column == row ? position : lower ? next_lower++ : next_upper++;
+      if (task == Task::count) continue;
+      columns[block] = column;
+      sources[block] = k;
+    }
+
+    if (task == Task::count) {
+      if (position == 0) offsets[0] = pattern.n;
+      offsets[1 + position] = next_lower;
+      offsets[1 + pattern.n + position] = next_upper;
+    }
+  }
+
+ private:
+  /// Shell's sort: in place, linear on a short sorted row, and not quadratic on a long one.
+  KOKKOS_FUNCTION void sort(Span span) const {
+    const auto key = [&](int k) {
+      return Index{pattern.rank(static_cast<int>(a_columns[k]))} << 32 | k;
+    };
+    for (int k = span.begin; k < span.end; ++k) {
+      sorted[k] = k;
+      repeats[k] = -1;
+    }
+    int gap = 1;
+    while (gap < span.size() / 16) gap = 3 * gap + 1;
+    for (; gap > 0; gap /= 3) {
+      for (int i = span.begin + gap; i < span.end; ++i) {
+        const int k = sorted[i];
+        int hole = i;
+        for (; hole - gap >= span.begin && key(sorted[hole - gap]) > key(k); hole -= gap)
+          sorted[hole] = sorted[hole - gap];
+        sorted[hole] = k;
+      }
+    }
+  }
+};
+
+struct LacksDiagonal {
+  Pattern pattern;
+
+  KOKKOS_FUNCTION bool operator()(Index row) const {
+    return pattern.sources[pattern.positions[row]] < 0;
+  }
+};
+
+template <class Exec>
+class Schedule {
+ public:
+  Pattern pattern;
+  int block_count = 0;
+  std::vector<int> level_starts;  ///< Positions, with the end last.
+  ArrayOn<int, Exec> level_starts_on_device;
+  std::vector<LevelGroup> groups;
+
+  template <class T, class Ordinal, class Offset>
+  Schedule(const Exec& exec, const BsrRef<T, Ordinal, Offset>& a, const Recipe& recipe, Pace pace)
+      : pattern{static_cast<int>(a.block_rows),
+                a.block_size,
+                recipe.ordering == Ordering::coloured,
+                recipe.reversed,
+                {},
+                {},
+                {},
+                {},
+                {}} {
+    require_valid_offsets(recipe.routine, exec, a.row_offsets, a.block_rows,
+                          static_cast<Offset>(a.block_count));
+    require_indices_below(recipe.routine, exec, "columns", a.columns, a.block_count, a.block_cols,
+                          "block columns");
+    if (pattern.n == 0) return;
+    arrange(exec, a, recipe, order_rows(exec, a, recipe, pace).data());
+    if (recipe.unit) return;
+    const Index bare = first_match(exec, name, pattern.n, LacksDiagonal{pattern});
+    require(bare == pattern.n, recipe.routine, "block row ", bare, " has no diagonal block");
+  }
+
+ private:
+  static constexpr const char* name = "tessera::analyse";
+
+  /// Sets the levels and groups. Returns the row at each position, or nothing for natural order.
+  template <class Matrix>
+  ArrayOn<int, Exec> order_rows(const Exec& exec, const Matrix& a, const Recipe& recipe,
+                                Pace pace) {
+    const int n = pattern.n;
+    if (recipe.lower && (pattern.coloured || pace.levels != Pace::Levels::never)) {
+      const auto [labels, count] = label_rows(exec, a, recipe);
+      const BlockKeys<int> keys{labels.data()};
+      auto order = stable_order<int>(exec, n, keys, count);
+      level_starts_on_device =
+          offsets_of_sorted_rows<int>(exec, count, n, SortedKeys<int, int>{keys, order.data()});
+      level_starts.resize(count + 1);
+      fetch_elements(exec, level_starts_on_device.data(), count + 1, level_starts.data());
+      const Index shared_rows = form_groups(pace.narrow_rows);
+      // Levels scatter a thread's reads, which pays only if the threads share most of the rows.
+      if (pattern.coloured || pace.levels == Pace::Levels::always || shared_rows > n / 2)
+        return order;
+    }
+    level_starts = {0, n};
+    groups = {{{0, 1}, {0, n}, recipe.lower}};
+    return {};
+  }
+
+  /// Returns how many rows lie in wide levels.
+  Index form_groups(Index narrow_rows) {
+    Index shared_rows = 0;
+    for (int level = 0; level + 1 < std::ssize(level_starts); ++level) {
+      const Span rows{level_starts[level], level_starts[level + 1]};
+      const bool narrow = rows.size() <= narrow_rows;
+      if (!narrow) shared_rows += rows.size();
+      if (narrow && !groups.empty() && groups.back().narrow) {
+        groups.back().levels.end = level + 1;
+        groups.back().positions.end = rows.end;
+      } else {
+        groups.push_back({{level, level + 1}, rows, narrow});
+      }
+    }
+    return shared_rows;
+  }
+
+  template <class T, class Ordinal, class Offset>
+  void arrange(const Exec& exec, const BsrRef<T, Ordinal, Offset>& a, const Recipe& recipe,
+               const int* order) {
+    using Step = ArrangeRows<Ordinal, Offset>;
+    const auto array = [&](Index size) { return uninitialized_array<int, Exec>(exec, name, size); };
+    const Index n = pattern.n;
+    const auto sorted = array(a.block_count);
+    const auto has_repeats = zeroed_array<int, Exec>(exec, name, 1);
+    positions_ = array(n);
+    repeats_ = array(a.block_count);
+    offsets_ = array(2 * n + 1);
+    pattern.positions = positions_.data();
+    pattern.offsets = offsets_.data();
+
+    Step step{Step::Task::place,  pattern,        recipe,
+              a.row_offsets,      a.columns,      order,
+              positions_.data(),  sorted.data(),  repeats_.data(),
+              has_repeats.data(), offsets_.data()};
+    for_each_index(exec, name, n, step);
+    step.task = Step::Task::count;
+    for_each_index(exec, name, n, step);
+    running_totals(exec, offsets_.data(), 2 * n + 1);
+    block_count = fetch_element(exec, offsets_.data() + 2 * n);
+
+    columns_ = array(block_count);
+    sources_ = array(block_count);
+    step.task = Step::Task::fill;
+    pattern.columns = step.columns = columns_.data();
+    pattern.sources = step.sources = sources_.data();
+    for_each_index(exec, name, n, step);
+    if (fetch_element(exec, has_repeats.data()) == 0) repeats_ = {};
+    pattern.repeats = repeats_.data();
+  }
+
+  ArrayOn<int, Exec> positions_;
+  ArrayOn<int, Exec> offsets_;
+  ArrayOn<int, Exec> columns_;
+  ArrayOn<int, Exec> sources_;
+  ArrayOn<int, Exec> repeats_;
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,82 @@
+// The GPU kernels of the preconditioners, run on the CPU.
+
+#include <Kokkos_Macros.hpp>
+
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
+
+#include "support/emulator.hpp"
+#include "support/preconditioner_suite.hpp"
+#include "tessera/sparse/triangular/factors.hpp"
+
+namespace kernel_tests {
+namespace {
+
+tessera::detail::Recipe recipe_of(const FactorCase& what) {
+  using tessera::detail::Elimination;
+  tessera::detail::Recipe recipe{.routine = "emulated",
+                                 .lower = what.form != Form::jacobi,
+                                 .upper = what.form >= Form::symmetric_gauss_seidel,
+                                 .reversed = what.form == Form::upper,
+                                 .ordering = what.ordering(),
+                                 .relaxation = what.relaxation,
+                                 .unit = what.unit};
+  if (what.form == Form::dilu) recipe.elimination = Elimination::diagonal;
+  if (what.form == Form::ilu) recipe.elimination = Elimination::every_block;
+  if (what.pointwise ? what.form == Form::lower : what.unit) recipe.first_diagonal = 0;
+  if (what.pointwise ? what.form == Form::upper : what.unit) recipe.last_diagonal = 0;
+  return recipe;
+}
+
+template <class T, class F>
+void emulate_factors_in(const FactorCall& call) {
+  namespace detail = tessera::detail;
+  using Home = Kokkos::DefaultExecutionSpace;
+  const auto a = detail::bsr_ref(call.matrix<T>());
+  detail::kernel::Factors<Home, T, F, detail::kernel::GpuRows<Home, T, F>, EmulatedGpu> factors(
+      {}, {}, detail::FactorProblem<T, int, int>{"emulated", recipe_of(call), a});
+  factors.factor(a.values);
+  call.change_values();
+  factors.factor(a.values);
+  factors.solve(detail::matrix_ref(call.r.matrix<T>()).as_const(),
+                detail::matrix_ref(call.z.matrix<T>()));
+}
+
+template <class T, class Single>
+void emulated_factors(const FactorCall& call) {
+  call.single_precision ? emulate_factors_in<T, Single>(call) : emulate_factors_in<T, T>(call);
+}
+
+const FactorSubject emulated_factor_subjects[] = {
+    {kind_of<double>(), emulated_factors<double, float>, true},
+    TESSERA_MORE_SCALARS(
+        {kind_of<ComplexFloat>(), emulated_factors<ComplexFloat, ComplexFloat>, true})};
+
+TESSERA_RUN_SUITE(Emulated, Factors, emulated_factor_subjects);
+
+TEST(EmulatedFactors, NameTheFirstSingularRow) {
+  namespace detail = tessera::detail;
+  using Home = Kokkos::DefaultExecutionSpace;
+  std::vector<int> indices(601);
+  std::iota(indices.begin(), indices.end(), 0);
+  std::vector<double> values(600, 1);
+  values[300] = values[555] = 0;
+  const tessera::BsrMatrix<double> A(600, 600, 1, Kokkos::View<int*>(indices.data(), 601),
+                                     Kokkos::View<int*>(indices.data(), 600),
+                                     Kokkos::View<double*>(values.data(), 600));
+  detail::kernel::Factors<Home, double, double, detail::kernel::GpuRows<Home, double, double>,
+                          EmulatedGpu>
+      factors(
+          {}, {},
+          detail::FactorProblem<double, int, int>{"", recipe_of({Form::ilu}), detail::bsr_ref(A)});
+  try {
+    factors.factor(values.data());
+    FAIL() << "nothing was thrown";
+  } catch (const tessera::SingularBlock& singular) {
+    EXPECT_EQ(singular.block_row, 300);
+  }
+}
+
+}  // namespace
+}  // namespace kernel_tests
+
+#endif

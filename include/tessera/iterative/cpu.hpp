@@ -1,0 +1,121 @@
+#pragma once
+
+#include "tessera/arch/shuffle.hpp"
+#include "tessera/exec/launch.hpp"
+#include "tessera/exec/parallel_steps.hpp"
+#include "tessera/iterative/pass.hpp"
+
+/// A CPU keeps a piece of y in its first cache while the other vectors stream past, a few at once.
+namespace tessera::detail::kernel {
+
+template <class T>
+struct PassPieces {
+  static constexpr Index piece = (16 << 10) / sizeof(T);
+  static constexpr int streams = 4;
+
+  Pass<T> pass;
+  T* parts;  ///< Each thread's sums.
+  Index share;
+
+  void operator()(Index begin, Index end) const {
+    T* const sums = parts + begin / share * pass.sum_count();
+    std::fill_n(sums, pass.sum_count(), T{});
+    for (Index first = begin; first < end; first += piece) {
+      const Index last = lesser(first + piece, end);
+      const Index whole = last - (last - first) % Pack<T>::size;
+      run<Pack<T>, streams>(first, whole, sums);
+      if (whole < last) run<Pack<T, 1>, 1>(whole, last, sums);
+    }
+  }
+
+ private:
+  template <class P, int Streams>
+  void run(Index begin, Index end, T* sums) const {
+    const int terms = pass.terms.count;
+    for (int k = 0; pass.weights && k < greater(terms, 1); k += Streams) {
+      with_constant<Streams + 1>(count_before(terms, k, Streams),
+                                 [&]<int Count>() { update<P, Count>(k, begin, end); });
+    }
+    for (int k = 0; k < pass.sum_count(); k += Streams) {
+      with_constant<Streams>(count_before(pass.sum_count(), k, Streams) - 1,
+                             [&]<int More>() { add_products<P, More + 1>(k, begin, end, sums); });
+    }
+  }
+
+  [[gnu::always_inline]] static void prefetch(const T* entry) {
+    constexpr int ahead_bytes = 2048;
+    arch::Prefetcher(entry, ahead_bytes).fetch_range(1);
+  }
+
+  template <class P, int Count>
+  void update(int first, Index begin, Index end) const {
+    const T own = first == 0 ? pass.weights[0] : T{1};
+    const bool reads = own != T{};
+    const auto [y, terms] = std::pair(pass.y, pass.terms);
+    P weights[greater(Count, 1)];
+    for (int k = 0; k < Count; ++k) weights[k] = pass.weights[1 + first + k];
+    for (Index i = begin; i < end; i += P::size) {
+      prefetch(y + i);
+      P sum = reads ? load_pack<P>(y + i) * own : P(0);
+      TESSERA_UNROLL
+      for (int k = 0; k < Count; ++k) {
+        prefetch(terms[first + k] + i);
+        sum += load_pack<P>(terms[first + k] + i) * weights[k];
+      }
+      store_pack(y + i, sum);
+    }
+  }
+
+  template <class P, int Count>
+  void add_products(int first, Index begin, Index end, T* sums) const {
+    const T* partners[Count];
+    for (int k = 0; k < Count; ++k) partners[k] = pass.partner(first + k);
+    P totals[Count] = {};
+    for (Index i = begin; i < end; i += P::size) {
+      const P y = load_pack<P>(pass.y + i);
+      TESSERA_UNROLL
+      for (int k = 0; k < Count; ++k) {
+        prefetch(partners[k] + i);
+        totals[k] += load_pack<P>(partners[k] + i).conjugated() * y;
+      }
+    }
+    for (int k = 0; k < Count; ++k) sums[first + k] += sum_of_lanes(totals[k]);
+  }
+};
+
+template <class T, class Rule>
+struct JoinThreads {
+  Pass<T> pass;
+  const T* parts;
+  Index part_count;
+  Rule rule;
+
+  void operator()(Index /*only*/) const {
+    for (int k = 0; k < pass.sum_count(); ++k) {
+      pass.sums[k] = 0;
+      for (Index part = 0; part < part_count; ++part)
+        pass.sums[k] += parts[part * pass.sum_count() + k];
+    }
+    rule();
+  }
+};
+
+struct CpuPasses {
+  /// How many parts each sum has room for.
+  template <class Exec>
+  static Index parts(const Exec& exec, Index /*n*/) {
+    return exec.concurrency();
+  }
+
+  template <class Exec, class T, class Rule>
+  static void run(const Exec& exec, Index n, const Pass<T>& pass, T* parts, const Rule& rule) {
+    constexpr Index grain = PassPieces<T>::piece;
+    const Index share = share_of(exec, n, grain);
+    launch_ranges("tessera::krylov::pass", exec, n, grain, PassPieces<T>{pass, parts, share});
+    if (!pass.sums) return;
+    for_each_index(exec, "tessera::krylov::join", 1,
+                   JoinThreads<T, Rule>{pass, parts, ceil_div(n, share), rule});
+  }
+};
+
+}  // namespace tessera::detail::kernel

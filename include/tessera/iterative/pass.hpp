@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tessera/core/scalar.hpp"
+
+namespace tessera::detail::kernel {
+
+/// Vectors of a workspace at equal steps, as any two are.
+template <class T>
+struct VectorList {
+  const T* first = nullptr;
+  int count = 0;
+  Index step = 0;
+
+  static VectorList of(const T* only) { return {only, 1}; }
+  static VectorList of(const T* one, const T* other) { return {one, 2, other - one}; }
+
+  KOKKOS_FORCEINLINE_FUNCTION const T* operator[](int k) const { return first + k * step; }
+};
+
+/// The one vector operation of the Krylov methods: an update of y and its inner products, in one
+/// pass over memory. Its scalars lie on the device, so that the host need not wait for them.
+template <class T>
+struct Pass {
+  T* y;
+  /// y = weights[0] y + the sum of weights[1 + k] terms[k]. A first weight of 0 does not read y.
+  /// Null leaves y alone.
+  const T* weights = nullptr;
+  VectorList<T> terms{};
+  /// Gets y^H y, and then each others[k]^H y. Null asks for none.
+  T* sums = nullptr;
+  VectorList<T> others{};
+
+  KOKKOS_FORCEINLINE_FUNCTION int sum_count() const { return sums ? 1 + others.count : 0; }
+  KOKKOS_FORCEINLINE_FUNCTION const T* partner(int sum) const {
+    return sum == 0 ? y : others[sum - 1];
+  }
+};
+
+/// A pass may end with a rule, by which one thread turns its sums into later weights.
+struct NoRule {
+  KOKKOS_FUNCTION void operator()() const {}
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <ostream>
+
+#include "tessera/core/arguments.hpp"
+#include "tessera/core/options.hpp"
+#include "tessera/core/until_finalize.hpp"
+
+namespace tessera {
+
+/// Why a Krylov method stopped.
+enum class StopReason {
+  converged,     ///< The true residual meets the tolerance.
+  step_limit,    ///< It took `max_iterations` steps.
+  stagnation,    ///< The true residual stopped falling.
+  breakdown,     ///< The method would divide by zero, as a singular matrix can make it.
+  indefinite,    ///< `cg` found that A or M is not positive definite.
+  not_a_number,  ///< A NaN or an infinity turned up.
+};
+
+constexpr const char* name(StopReason reason) {
+  constexpr const char* names[] = {"converged", "step_limit", "stagnation",
+                                   "breakdown", "indefinite", "not_a_number"};
+  return names[static_cast<int>(reason)];
+}
+
+inline std::ostream& operator<<(std::ostream& out, StopReason reason) {
+  return out << name(reason);
+}
+
+struct SolveResult {
+  bool converged = false;
+  int iterations = 0;
+  double residual = 0;  ///< |b - A x| / |b| in the 2-norm, computed afresh for the x returned.
+  StopReason reason = StopReason::step_limit;
+};
+
+namespace detail {
+struct WorkspaceAccess;
+}
+
+/// The vectors of a Krylov method, kept from one solve to the next. It grows to fit any method,
+/// size and scalar, and serves one solve at a time.
+class KrylovWorkspace {
+  friend detail::WorkspaceAccess;
+
+  detail::UntilFinalize<detail::BackendSlot> slot_;
+};
+
+struct SolveOptions {
+  double tolerance = 1e-8;  ///< Of the residual, relative to b.
+  int max_iterations = 1000;
+  int restart = 30;  ///< The steps in a cycle of `gmres`.
+  /// Gets each step's number, from 1, and the method's own estimate of the relative residual.
+  std::function<void(int step, double residual)> on_step{};
+  KrylovWorkspace* workspace = nullptr;  ///< Without one, each solve allocates its own.
+};
+
+namespace detail {
+
+struct WorkspaceAccess {
+  static BackendSlot& slot_of(KrylovWorkspace& workspace) {
+    if (!workspace.slot_.get())
+      workspace.slot_ = UntilFinalize<BackendSlot>(std::make_shared<BackendSlot>());
+    return *workspace.slot_.get();
+  }
+};
+
+enum class KrylovMethod { cg, bicgstab, gmres };
+
+/// Queues y = op x for contiguous vectors. An empty one is the identity.
+template <class T>
+using LinearMap = std::function<void(T* x, T* y)>;
+
+template <class T>
+struct KrylovProblem {
+  using Options = tessera::Options;
+
+  const char* routine;
+  KrylovMethod method;
+  LinearMap<T> a;
+  LinearMap<T> m;
+  MatrixRef<const T> b;
+  MatrixRef<T> x;
+  const SolveOptions& settings;
+  SolveResult& result;
+
+  void validate() const {
+    require(b.rows == x.rows, routine, "b has ", b.rows, " entries but x has ", x.rows);
+    require(settings.tolerance >= 0, routine, "the tolerance is ", settings.tolerance,
+            "; it must be 0 or more");
+    require(settings.max_iterations >= 0, routine, "max_iterations is ", settings.max_iterations,
+            "; it must be 0 or more");
+    require(method != KrylovMethod::gmres || settings.restart > 0, routine, "restart is ",
+            settings.restart, "; it must be 1 or more");
+    require_apart(routine, {{"x", x}, {"b", b}});
+  }
+};
+
+}  // namespace detail
+}  // namespace tessera

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "tessera/iterative/driver.hpp"
+#include "tessera/spec/selector.hpp"
+
+namespace tessera::detail::spec {
+
+template <class T>
+struct Backends<KrylovProblem<T>> : Selector<Native<kernel::NativeKrylov>> {};
+
+}  // namespace tessera::detail::spec
+
+#ifdef TESSERA_ETI
+#include "tessera/eti/iterative.hpp"
+#endif

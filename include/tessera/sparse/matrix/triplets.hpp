@@ -4,6 +4,20 @@
 #include "tessera/sparse/matrix/validate.hpp"
 
 namespace tessera {
+namespace detail {
+
+template <class Offset, class Rows, class Cols, class Values>
+Index checked_triplet_count(const char* routine, const Rows& row_indices, const Cols& col_indices,
+                            const Values& values) {
+  require(row_indices.extent(0) == values.extent(0) && col_indices.extent(0) == values.extent(0),
+          routine, "row_indices, col_indices and values have ", row_indices.extent(0), ", ",
+          col_indices.extent(0), " and ", values.extent(0), " entries; they must match");
+  const auto count = static_cast<Index>(values.extent(0));
+  checked_count<Offset>(routine, "the number of triplets", count);
+  return count;
+}
+
+}  // namespace detail
 
 /// The rows x cols matrix with values(k) at (row_indices(k), col_indices(k)), counted in scalars.
 ///
@@ -21,11 +35,7 @@ BsrMatrix<scalar_of<Values>, scalar_of<Rows>, Offset, typename Values::memory_sp
   using Ordinal = scalar_of<Rows>;
   constexpr const char* routine = "from_triplets";
   const Shape blocks = checked_block_shape<Ordinal>(routine, {rows, cols}, block_size);
-  require(row_indices.extent(0) == values.extent(0) && col_indices.extent(0) == values.extent(0),
-          routine, "row_indices, col_indices and values have ", row_indices.extent(0), ", ",
-          col_indices.extent(0), " and ", values.extent(0), " entries; they must match");
-  const auto count = static_cast<Index>(values.extent(0));
-  checked_count<Offset>(routine, "the number of triplets", count);
+  const Index count = checked_triplet_count<Offset>(routine, row_indices, col_indices, values);
   const auto is = contiguous(exec, row_indices);
   const auto js = contiguous(exec, col_indices);
   const auto terms = contiguous(exec, values);

@@ -16,3 +16,17 @@ target_link_libraries(tessera_build_flags INTERFACE tessera_host_flags)
 if(Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
   target_compile_options(tessera_build_flags INTERFACE "SHELL:--Werror cross-execution-space-call")
 endif()
+
+# For code whose speed does not matter. Forced inlining would triple its time to compile.
+add_library(tessera_quick_flags INTERFACE)
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  target_compile_options(tessera_quick_flags INTERFACE $<$<CONFIG:Release>:-Og> -Dalways_inline=unused)
+endif()
+
+# Compiles a target's sources in batches, unless the whole build says how. Parsing Kokkos costs more
+# than most of them do.
+function(tessera_merge_sources target batch_size)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch_size})
+  endif()
+endfunction()

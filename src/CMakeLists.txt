@@ -24,6 +24,7 @@ foreach(scalar IN LISTS TESSERA_ETI_SCALARS)
   add_library(Tessera::eti_${scalar} ALIAS ${library})
   set_target_properties(${library} PROPERTIES EXPORT_NAME eti_${scalar}
                                               POSITION_INDEPENDENT_CODE ON)
+  tessera_merge_sources(${library} 7)
   if(NOT TESSERA_INSTALL)
     set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
@@ -77,3 +78,5 @@ tessera_precompile(banded/cholesky PbtrfProblem<@T@> PbtrsProblem<@T@> PbsvProbl
 tessera_precompile(banded/lu GbtrfProblem<@T@,int> GbtrsProblem<@T@,int>)
 tessera_precompile(banded/tridiagonal PttrfProblem<@T@> PttrsProblem<@T@>)
 tessera_precompile(sparse/spmv SpmvProblem<@T@,@T@,@indices@> OneVectorProblem<@T@,@T@,@indices@>)
+tessera_precompile(sparse/triangular FactorProblem<@T@,@indices@>)
+tessera_precompile(iterative KrylovProblem<@T@>)

@@ -22,9 +22,11 @@ if(TESSERA_TEST_TWO_SCALARS)
   endforeach()
 endif()
 # The kernels under test are in Tessera::eti, fully optimised.
-target_compile_options(tessera_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
-  target_precompile_headers(tessera_tests PRIVATE <Kokkos_Core.hpp> <gmock/gmock.h>)
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  target_compile_options(tessera_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+else()
+  target_link_libraries(tessera_tests PRIVATE tessera_quick_flags)
+  tessera_merge_sources(tessera_tests 12)
 endif()
 gtest_discover_tests(tessera_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS unit)
@@ -39,7 +41,8 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
 endif()
 
 add_executable(outlives_finalize lifetime/outlives_finalize.cpp)
-target_link_libraries(outlives_finalize PRIVATE Tessera::eti Tessera::compat tessera_build_flags)
+target_link_libraries(outlives_finalize PRIVATE Tessera::eti Tessera::compat tessera_build_flags
+                                                tessera_quick_flags)
 add_test(NAME lifetime.outlives_finalize COMMAND outlives_finalize)
 
 add_subdirectory(eti)

@@ -12,17 +12,14 @@ target_compile_options(eti_consumer PRIVATE -O3)
 add_test(NAME eti.consumer_runs COMMAND eti_consumer)
 add_symbol_test(consumer_instantiates_no_kernel $<TARGET_OBJECTS:eti_consumer> absent)
 
-# The other two compile kernels, so they go unoptimised to save time.
 add_library(header_only_consumer OBJECT consumer.cpp)
-target_link_libraries(header_only_consumer PRIVATE Tessera::tessera)
-target_compile_options(header_only_consumer PRIVATE -O0)
+target_link_libraries(header_only_consumer PRIVATE Tessera::tessera tessera_quick_flags)
 add_symbol_test(header_only_consumer_instantiates_kernels $<TARGET_OBJECTS:header_only_consumer>
                 present)
 
 # Without tessera_build_flags, so that kernels for two instruction sets meet in one program.
 add_executable(unlisted_type unlisted_type.cpp)
-target_link_libraries(unlisted_type PRIVATE Tessera::eti)
-target_compile_options(unlisted_type PRIVATE -O0)
+target_link_libraries(unlisted_type PRIVATE Tessera::eti tessera_quick_flags)
 add_test(NAME eti.unlisted_type_runs_from_the_headers COMMAND unlisted_type)
 
 # The library's own kernels are in the namespace "precompiled"; see src/definitions.cpp.in.

@@ -1,44 +1,22 @@
-// MatMult on a 27-point stencil of about 400 MB, with PETSc's own kernels and with Tessera's.
+// MatMult, or with -ilu a solve, with PETSc's own kernels and with Tessera's.
 
 #include <algorithm>
 #include <tessera/interop/petsc.hpp>
 #include <vector>
 
-namespace {
+#include "races.hpp"
 
-PetscErrorCode random_stencil(PetscInt size, Mat* A) {
-  const auto side = static_cast<PetscInt>(std::cbrt(4e8 / (27 * (8 * size * size + 4)))) + 1;
-  PetscInt points = side * side * side, own = PETSC_DECIDE, first = 0;
-  PetscFunctionBeginUser;
-  PetscCall(PetscSplitOwnership(PETSC_COMM_WORLD, &own, &points));
-  PetscCall(MatCreateBAIJ(PETSC_COMM_WORLD, size, own * size, own * size, PETSC_DETERMINE,
-                          PETSC_DETERMINE, 27, nullptr, 18, nullptr, A));
-  PetscCall(MatGetOwnershipRange(*A, &first, nullptr));
-  std::vector<PetscScalar> block(static_cast<std::size_t>(size) * size);
-  for (PetscInt row = first / size; row < first / size + own; ++row) {
-    for (PetscInt step = 0; step < 27; ++step) {
-      const PetscInt place[] = {row / side / side + step / 9 - 1,
-                                row / side % side + step / 3 % 3 - 1, row % side + step % 3 - 1};
-      if (std::ranges::any_of(place, [&](PetscInt i) { return i < 0 || i == side; })) continue;
-      const PetscInt col = (place[0] * side + place[1]) * side + place[2];
-      std::ranges::generate(block, drand48);
-      PetscCall(MatSetValuesBlocked(*A, 1, &row, 1, &col, block.data(), INSERT_VALUES));
-    }
-  }
-  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY));
-  PetscFunctionReturn(PetscErrorCode{});
-}
+namespace {
 
 /// The two take turns on the same arrays. The first turn verifies, and the median of the rest
 /// counts.
-PetscErrorCode race(PetscInt size, double& speedup) {
+PetscErrorCode race_product(PetscInt size, std::vector<double>& speedups) {
   constexpr int samples = 11;
   Mat A = nullptr;
   Vec x = nullptr, y[2] = {};
   std::vector<double> seconds[2];
   PetscFunctionBeginUser;
-  PetscCall(random_stencil(size, &A));
+  PetscCall(tessera::bench::random_stencil(size, &A));
   PetscCall(MatCreateVecs(A, &x, &y[0]));
   PetscCall(VecDuplicate(y[0], &y[1]));
   PetscCall(VecSetRandom(x, nullptr));
@@ -61,9 +39,9 @@ PetscErrorCode race(PetscInt size, double& speedup) {
   }
   for (auto& times : seconds) std::ranges::sort(times);
   const double theirs = seconds[0][samples / 2], ours = seconds[1][samples / 2];
-  speedup = theirs / ours;
+  speedups = {theirs / ours};
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%5" PetscInt_FMT " %9.2f %11.2f %7.2fx\n", size,
-                        1e3 * theirs, 1e3 * ours, speedup));
+                        1e3 * theirs, 1e3 * ours, theirs / ours));
   for (Vec* vector : {&x, &y[0], &y[1]}) PetscCall(VecDestroy(vector));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PetscErrorCode{});
@@ -74,13 +52,29 @@ PetscErrorCode race(PetscInt size, double& speedup) {
 int main(int argc, char** argv) {
   PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "block  PETSc/ms  Tessera/ms  speedup\n"));
-  double product = 1;
-  for (PetscInt size = 2; size <= 16; ++size) {
-    double speedup = 0;
-    PetscCall(race(size, speedup));
-    product *= speedup;
+  PetscBool ilu = PETSC_FALSE;
+  PetscInt first = 2, last = 16;
+  PetscCall(PetscOptionsGetBool(nullptr, nullptr, "-ilu", &ilu, nullptr));
+  PetscCall(PetscOptionsGetInt(nullptr, nullptr, "-first", &first, nullptr));
+  PetscCall(PetscOptionsGetInt(nullptr, nullptr, "-last", &last, nullptr));
+  PetscCheck(1 <= first && first <= last && last <= 256, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "-first and -last must be block sizes from 1 to 256, in that order");
+  PetscCheck(!ilu || PetscGlobalSize == 1, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "-ilu takes one rank");
+  PetscCall(
+      PetscPrintf(PETSC_COMM_WORLD, "%s\n",
+                  ilu ? "block; apply, refactor and whole solve, each as PETSc/ms, Tessera/ms "
+                        "and speedup; the steps of each"
+                      : "block  PETSc/ms  Tessera/ms  speedup"));
+  std::vector<double> speedups, means;
+  for (PetscInt size = first; size <= last; ++size) {
+    PetscCall((ilu ? tessera::bench::race_ilu : race_product)(size, speedups));
+    means.resize(speedups.size(), 1);
+    for (std::size_t k = 0; k < means.size(); ++k)
+      means[k] *= std::pow(speedups[k], 1.0 / (last - first + 1));
   }
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "geometric mean: %.2fx\n", std::pow(product, 1.0 / 15)));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "geometric mean:"));
+  for (const double mean : means) PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %.2fx", mean));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
   return PetscFinalize();
 }

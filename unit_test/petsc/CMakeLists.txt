@@ -1,4 +1,4 @@
 # scripts/check petsc runs this under mpiexec.
 add_executable(tessera_petsc_tests petsc.cpp)
-target_link_libraries(tessera_petsc_tests PRIVATE Tessera::eti_double tessera_test_support
+target_link_libraries(tessera_petsc_tests PRIVATE Tessera::eti_double tessera_test_support tessera_quick_flags
                                                   PkgConfig::PETSC MPI::MPI_CXX)

@@ -6,6 +6,7 @@
 #include <petscksp.h>
 
 #include "support/events.hpp"
+#include "tessera/interop/petsc_preconditioner.hpp"
 
 namespace {
 
@@ -218,12 +219,117 @@ TEST_F(Petsc, AnExceptionBecomesAPetscError) {
   for (Vec* vector : {&x, &y}) ok(VecDestroy(vector));
 }
 
+/// A solver for `A` under these options, with a random right-hand side.
+struct Solver {
+  Solver(Mat A, const char* options) {
+    ok(MatCreateVecs(A, &x, &b));
+    ok(VecSetRandom(b, nullptr));
+    ok(KSPCreate(PETSC_COMM_WORLD, &ksp));
+    ok(KSPSetOperators(ksp, A, A));
+    ok(KSPSetTolerances(ksp, 1e-12, 0, PETSC_DEFAULT, 200));
+    ok(KSPGetPC(ksp, &pc));
+    ok(choose(options));
+  }
+  ~Solver() {
+    ok(KSPDestroy(&ksp));
+    for (Vec* vector : {&x, &b}) ok(VecDestroy(vector));
+  }
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  PetscErrorCode choose(const char* options) const {
+    ok(PetscOptionsClear(nullptr));
+    ok(PetscOptionsInsertString(nullptr, options));
+    return KSPSetFromOptions(ksp);
+  }
+
+  /// Leaves M^-1 b in x. Returns the steps of a solve, or else the reason, which is negative.
+  PetscInt run() const {
+    PetscInt steps = 0;
+    KSPConvergedReason reason{};
+    ok(KSPSolve(ksp, b, x));
+    ok(KSPGetConvergedReason(ksp, &reason));
+    ok(KSPGetIterationNumber(ksp, &steps));
+    ok(PCApply(pc, b, x));
+    return reason > 0 ? steps : reason;
+  }
+
+  void expect_like(const Solver& theirs) const {
+    const PetscInt steps = theirs.run();
+    EXPECT_GT(steps, 0);
+    EXPECT_EQ(run(), steps);
+    PetscReal size = 0, error = 0;
+    ok(VecNorm(theirs.x, NORM_2, &size));
+    ok(VecAXPY(x, -1, theirs.x));
+    ok(VecNorm(x, NORM_2, &error));
+    EXPECT_LT(error, 1e-14 * size);
+  }
+
+  KSP ksp = nullptr;
+  PC pc = nullptr;
+  Vec x = nullptr, b = nullptr;
+};
+
+TEST_F(Petsc, IluEqualsPetscsAsTheMatrixChanges) {
+  for (const PetscInt size : {1, 2, 3, 7, 11}) {
+    SCOPED_TRACE(size);
+    build({.block_size = size, .block_rows = 20 + rank()});
+    add_diagonals({0, 20 * ranks() + ranks() * (ranks() - 1) / 2 - 1});
+    const Solver theirs(plain, "-pc_type bjacobi");
+    const Solver own(ours, "-pc_type tessera");
+    own.expect_like(theirs);
+    add_diagonals({0, 1});
+    SCOPED_TRACE("with new values");
+    EXPECT_THAT(Events::during([&] { own.expect_like(theirs); }).allocations, testing::IsEmpty());
+    add_diagonals({2});
+    SCOPED_TRACE("and a new pattern");
+    own.expect_like(Solver(plain, "-pc_type bjacobi"));
+  }
+}
+
+TEST_F(Petsc, OptionsChooseThePreconditioner) {
+  build({});
+  const Solver own(ours, "-pc_type tessera -pc_tessera_type jacobi");
+  own.expect_like(Solver(plain, "-pc_type pbjacobi"));
+  ok(own.choose("-pc_tessera_type symmetric_gauss_seidel"));
+  own.expect_like(Solver(plain, "-pc_type sor -pc_sor_local_symmetric"));
+  ok(own.choose("-pc_tessera_type gauss_seidel"));
+  own.expect_like(Solver(plain, "-pc_type sor -pc_sor_local_forward"));
+  ok(own.choose(
+      "-pc_tessera_type dilu -pc_tessera_ordering coloured -pc_tessera_single_precision"));
+  EXPECT_GT(own.run(), 0);
+  ok(own.choose("-pc_tessera_type gauss_seidel -pc_tessera_relaxation 3"));
+  EXPECT_THAT(error_of([&] { return PCApply(own.pc, own.b, own.x); }),
+              testing::HasSubstr("the relaxation is 3"));
+}
+
+TEST_F(Petsc, ASingularBlockOnOneRankFailsTheSolveOnAll) {
+  build({});
+  const Solver own(ours, "-pc_type tessera");
+  const PetscInt first_row = 0;
+  ok(MatSetOption(ours, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
+  ok(MatZeroRows(ours, rank() == 0 ? 1 : 0, &first_row, 0, nullptr, nullptr));
+  EXPECT_EQ(own.run(), KSP_DIVERGED_PC_FAILED);
+  ok(MatShift(ours, 9));
+  PetscReal size = 0;
+  ok(PCApply(own.pc, own.b, own.x));
+  ok(VecNorm(own.x, NORM_INFINITY, &size));
+  EXPECT_LT(size, 1) << "the mended matrix was not factored";
+}
+
+TEST_F(Petsc, ThePreconditionerNamesAWrongTypeOfMatrix) {
+  ok(MatCreateConstantDiagonal(PETSC_COMM_WORLD, 2, 2, PETSC_DETERMINE, PETSC_DETERMINE, 1, &ours));
+  const Solver own(ours, "-pc_type tessera");
+  EXPECT_THAT(error_of([&] { return PCSetUp(own.pc); }), testing::HasSubstr("constantdiagonal"));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
   PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
   const Kokkos::ScopeGuard kokkos(argc, argv);
+  PetscCall(tessera::petsc::register_preconditioner());
   const int status = RUN_ALL_TESTS();
   PetscCall(PetscFinalize());
   return status;

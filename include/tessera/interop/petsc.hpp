@@ -39,51 +39,99 @@ inline PetscErrorCode require_kokkos() {
   PetscFunctionReturn(PetscErrorCode{});
 }
 
-/// y = op(A) * x + beta * y for a sequential matrix.
-inline PetscErrorCode multiply(Op op, Mat A, Vec x, Value beta, Vec y) {
-  PetscInt size = 0, rows = 0, x_length = 0, y_length = 0;
-  const PetscInt *offsets = nullptr, *columns = nullptr;
-  const PetscScalar* from = nullptr;
-  PetscScalar *values = nullptr, *to = nullptr;
-  PetscBool done = PETSC_FALSE;
+/// Turns an exception into a PETSc error, after the arrays that the work borrowed are given back.
+class Attempt {
+ public:
+  template <class Work>
+  explicit Attempt(const Work& work) {
+    try {
+      work();
+      Kokkos::DefaultHostExecutionSpace().fence("tessera::petsc: before PETSc reads the result");
+    } catch (const std::exception& error) {
+      std::snprintf(failure_.data(), failure_.size(), "the call failed: %s", error.what());
+    } catch (...) {
+      std::snprintf(failure_.data(), failure_.size(), "the call failed");
+    }
+  }
 
+  PetscErrorCode outcome() const {
+    PetscFunctionBeginUser;
+    PetscCheck(failure_[0] == 0, PETSC_COMM_SELF, PETSC_ERR_LIB, "%s", failure_.data());
+    PetscFunctionReturn(PetscErrorCode{});
+  }
+
+ private:
+  std::array<char, 512> failure_{};
+};
+
+using Borrowed = BsrMatrix<const Value, PetscInt, PetscInt, Kokkos::HostSpace>;
+
+/// Calls work(matrix) with the arrays of a sequential matrix.
+template <class Work>
+PetscErrorCode with_borrowed(Mat A, const Work& work) {
+  PetscInt size = 0, rows = 0, width = 0;
+  const PetscInt *offsets = nullptr, *columns = nullptr;
+  PetscScalar* values = nullptr;
+  PetscBool done = PETSC_FALSE;
   PetscFunctionBeginUser;
   PetscCall(require_kokkos());
   PetscCall(MatGetBlockSize(A, &size));
-  PetscCall(VecGetLocalSize(x, &x_length));
-  PetscCall(VecGetLocalSize(y, &y_length));
+  PetscCall(MatGetLocalSize(A, nullptr, &width));
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_TRUE, &rows, &offsets, &columns, &done));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "tessera::petsc: the matrix lends no indices");
   PetscCall(MatSeqBAIJGetArray(A, &values));
-  PetscCall(VecGetArrayRead(x, &from));
-  PetscCall(VecGetArray(y, &to));
-
-  const auto blocks = static_cast<std::size_t>(offsets[rows]);
-  std::array<char, 512> failure{};
-  try {
-    // The vectors know the width of an off-diagonal part, whose columns PETSc has renumbered.
-    const BsrMatrix<const Value, PetscInt, PetscInt, Kokkos::HostSpace> matrix(
-        rows, (op == Op::none ? x_length : y_length) / size, size,
-        HostArray<const PetscInt>(offsets, rows + 1), HostArray<const PetscInt>(columns, blocks),
+  const Attempt attempt([&] {
+    const auto blocks = static_cast<std::size_t>(offsets[rows]);
+    work(Borrowed(
+        rows, width / size, size, HostArray<const PetscInt>(offsets, rows + 1),
+        HostArray<const PetscInt>(columns, blocks),
         HostArray<const Value>(reinterpret_cast<const Value*>(values), blocks * size * size),
-        BlockOrder::column_major);
-    const Kokkos::DefaultHostExecutionSpace exec;
-    tessera::spmv(exec, op, 1, matrix,
-                  HostArray<const Value>(reinterpret_cast<const Value*>(from), x_length), beta,
-                  HostArray<Value>(reinterpret_cast<Value*>(to), y_length));
-    exec.fence("tessera::petsc: before PETSc reads the result");
-  } catch (const std::exception& error) {
-    std::snprintf(failure.data(), failure.size(), "the product failed: %s", error.what());
-  } catch (...) {
-    std::snprintf(failure.data(), failure.size(), "the product failed");
-  }
-
-  PetscCall(VecRestoreArray(y, &to));
-  PetscCall(VecRestoreArrayRead(x, &from));
+        BlockOrder::column_major));
+  });
   PetscCall(MatSeqBAIJRestoreArray(A, &values));
   PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_TRUE, &rows, &offsets, &columns, &done));
-  PetscCheck(failure[0] == 0, PETSC_COMM_SELF, PETSC_ERR_LIB, "%s", failure.data());
-  PetscCall(PetscLogFlops(2.0 * blocks * size * size));
+  PetscFunctionReturn(attempt.outcome());
+}
+
+/// Calls work(x, y) with the local entries of an input and an output.
+template <class Work>
+PetscErrorCode with_arrays(Vec x, Vec y, const Work& work) {
+  PetscInt x_length = 0, y_length = 0;
+  const PetscScalar* from = nullptr;
+  PetscScalar* to = nullptr;
+  PetscFunctionBeginUser;
+  PetscCall(require_kokkos());
+  PetscCall(VecGetLocalSize(x, &x_length));
+  PetscCall(VecGetLocalSize(y, &y_length));
+  PetscCall(VecGetArrayRead(x, &from));
+  PetscCall(VecGetArray(y, &to));
+  const Attempt attempt([&] {
+    work(HostArray<const Value>(reinterpret_cast<const Value*>(from), x_length),
+         HostArray<Value>(reinterpret_cast<Value*>(to), y_length));
+  });
+  PetscCall(VecRestoreArray(y, &to));
+  PetscCall(VecRestoreArrayRead(x, &from));
+  PetscFunctionReturn(attempt.outcome());
+}
+
+/// y = op(A) * x + beta * y for a sequential matrix.
+inline PetscErrorCode multiply(Op op, Mat A, Vec x, Value beta, Vec y) {
+  PetscErrorCode status{};
+  PetscLogDouble flops = 0;
+  PetscFunctionBeginUser;
+  PetscCall(with_borrowed(A, [&](const Borrowed& matrix) {
+    flops = 2 * static_cast<PetscLogDouble>(matrix.values().size());
+    status = with_arrays(x, y, [&](const auto& from, const auto& to) {
+      // The vectors know the width of an off-diagonal part, whose columns PETSc has renumbered.
+      const auto width = static_cast<Index>(op == Op::none ? from.size() : to.size());
+      const Borrowed part(matrix.block_rows(), width / matrix.block_size(), matrix.block_size(),
+                          matrix.row_offsets(), matrix.columns(), matrix.values(),
+                          matrix.block_order());
+      tessera::spmv(Kokkos::DefaultHostExecutionSpace(), op, 1, part, from, beta, to);
+    });
+  }));
+  PetscCall(status);
+  PetscCall(PetscLogFlops(flops));
   PetscFunctionReturn(PetscErrorCode{});
 }
 

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <petsc/private/pcimpl.h>
+
+#include <optional>
+
+#include "tessera/interop/petsc.hpp"
+#include "tessera/preconditioners.hpp"
+
+/// A PETSc PC that preconditions each rank's diagonal part of a BAIJ matrix with Tessera.
+namespace tessera::detail::petsc {
+
+class Preconditioner {
+ public:
+  static PetscErrorCode create(PC pc) {
+    PetscFunctionBeginUser;
+    pc->data = new (std::nothrow) Preconditioner;
+    PetscCheck(pc->data, PETSC_COMM_SELF, PETSC_ERR_MEM, "tessera::petsc: out of memory");
+    pc->ops->setfromoptions = read_options;
+    pc->ops->setup = set_up;
+    pc->ops->apply = apply;
+    pc->ops->view = view;
+    pc->ops->reset = [](PC own) {
+      of(own).plan_.reset();
+      return PetscErrorCode{};
+    };
+    pc->ops->destroy = [](PC own) {
+      delete &of(own);
+      return PetscErrorCode{};
+    };
+    PetscFunctionReturn(PetscErrorCode{});
+  }
+
+ private:
+  using Exec = Kokkos::DefaultHostExecutionSpace;
+
+  enum Type : PetscInt { jacobi, gauss_seidel, symmetric_gauss_seidel, dilu, ilu };
+  static constexpr std::array type_names{"jacobi", "gauss_seidel", "symmetric_gauss_seidel", "dilu",
+                                         "ilu"};
+  static constexpr std::array ordering_names{"natural", "coloured"};
+
+  struct Settings {
+    PetscInt type = ilu;
+    PetscInt ordering = 0;
+    PetscReal relaxation = 1;
+    PetscBool single_precision = PETSC_FALSE;
+
+    bool operator==(const Settings&) const = default;
+  };
+
+  static Preconditioner& of(PC pc) { return *static_cast<Preconditioner*>(pc->data); }
+
+  /// PETSc's macros need this name for the second argument, whose type differs between releases.
+  template <class Items>
+  static PetscErrorCode read_options(PC pc, Items PetscOptionsObject) {
+    Settings& wanted = of(pc).settings_;
+    const Settings before = wanted;
+    PetscFunctionBeginUser;
+    PetscOptionsHeadBegin(PetscOptionsObject, "Tessera options");
+    PetscCall(PetscOptionsEList("-pc_tessera_type", "The preconditioner", "", type_names.data(),
+                                type_names.size(), type_names[wanted.type], &wanted.type, nullptr));
+    PetscCall(PetscOptionsEList("-pc_tessera_ordering", "The order of the rows", "",
+                                ordering_names.data(), ordering_names.size(),
+                                ordering_names[wanted.ordering], &wanted.ordering, nullptr));
+    PetscCall(PetscOptionsReal("-pc_tessera_relaxation", "Of Gauss-Seidel", "", wanted.relaxation,
+                               &wanted.relaxation, nullptr));
+    PetscCall(PetscOptionsBool("-pc_tessera_single_precision", "Store the factors in float", "",
+                               wanted.single_precision, &wanted.single_precision, nullptr));
+    PetscOptionsHeadEnd();
+    if (wanted != before) of(pc).plan_.reset();
+    PetscFunctionReturn(PetscErrorCode{});
+  }
+
+  static PetscErrorCode view(PC pc, PetscViewer viewer) {
+    const Settings& settings = of(pc).settings_;
+    PetscBool is_text = PETSC_FALSE;
+    PetscFunctionBeginUser;
+    PetscCall(
+        PetscObjectTypeCompare(reinterpret_cast<PetscObject>(viewer), PETSCVIEWERASCII, &is_text));
+    if (!is_text) PetscFunctionReturn(PetscErrorCode{});
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  %s in %s order, relaxation %g%s\n",
+                                     type_names[settings.type], ordering_names[settings.ordering],
+                                     double{settings.relaxation},
+                                     settings.single_precision ? ", factors in float" : ""));
+    PetscFunctionReturn(PetscErrorCode{});
+  }
+
+  /// A singular block is a failed reason, as in PETSc's own factorizations, so that a nonlinear
+  /// solver can recover from it.
+  static PetscErrorCode set_up(PC pc) {
+    PetscBool distributed = PETSC_FALSE;
+    Mat local = nullptr;
+    PetscFunctionBeginUser;
+    PetscCall(require_baij("PCTESSERA", pc->pmat, distributed));
+    PetscCall(MatGetDiagonalBlock(pc->pmat, &local));
+    pc->failedreason = PC_NOERROR;
+    PetscCall(with_borrowed(local, [pc](const Borrowed& A) {
+      try {
+        of(pc).factor(A, pc->flag == SAME_NONZERO_PATTERN);
+      } catch (const SingularBlock& singular) {
+        if (pc->erroriffailure) throw;
+        pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+        static_cast<void>(PetscInfo(pc, "%s\n", singular.what()));
+      }
+    }));
+    PetscFunctionReturn(PetscErrorCode{});
+  }
+
+  void factor(const Borrowed& A, bool same_pattern) {
+    // A plan that has its analysis reads only the values, which PETSc may have moved. PETSc 3.18 also
+    // takes new blocks in an MPIBAIJ matrix for the same pattern.
+    const std::pair values(A.values().data(), A.values().size());
+    if (plan_ && same_pattern && values_ == values) return plan_->refactor();
+    plan_.reset();
+    values_ = values;
+    const PreconditionerOptions options{static_cast<Ordering>(settings_.ordering),
+                                        settings_.single_precision == PETSC_TRUE};
+    if (settings_.type == jacobi) {
+      plan_ = BlockJacobi(Exec(), A, options);
+    } else if (settings_.type == dilu) {
+      plan_ = BlockDilu(Exec(), A, options);
+    } else if (settings_.type == ilu) {
+      plan_ = BlockIlu(Exec(), A, options);
+    } else {
+      plan_ = BlockGaussSeidel(Exec(), A,
+                               {options.ordering, settings_.type == symmetric_gauss_seidel,
+                                settings_.relaxation, options.single_precision});
+    }
+  }
+
+  static PetscErrorCode apply(PC pc, Vec r, Vec z) {
+    const auto& plan = of(pc).plan_;
+    PetscFunctionBeginUser;
+    if (!plan && pc->failedreason == PC_NOERROR) PetscCall(set_up(pc));  // The options changed.
+    PetscCall(with_arrays(r, z, [&](const auto& from, const auto& to) {
+      // The other ranks learn of a failure from their next norm.
+      if (!plan || pc->failedreason != PC_NOERROR) {
+        std::fill_n(to.data(), to.size(), std::numeric_limits<PetscReal>::infinity());
+      } else {
+        plan->apply(from, to);
+      }
+    }));
+    PetscFunctionReturn(PetscErrorCode{});
+  }
+
+  Settings settings_;
+  std::optional<FactoredPlan<Exec, Borrowed>> plan_;
+  std::pair<const Value*, std::size_t> values_;
+};
+
+}  // namespace tessera::detail::petsc
+
+namespace tessera::petsc {
+
+/// Makes `-pc_type tessera` and `PCSetType(pc, "tessera")` available. Call it after
+/// PetscInitialize.
+inline PetscErrorCode register_preconditioner() {
+  return PCRegister("tessera", detail::petsc::Preconditioner::create);
+}
+
+}  // namespace tessera::petsc

@@ -1,4 +1,4 @@
-// Block-Jacobi conjugate gradients: elasticity [MATRIX.mtx [BLOCK_SIZE]]
+// Conjugate gradients with block ILU: elasticity [MATRIX.mtx [BLOCK_SIZE]]
 //
 // With no file it stretches an elastic cube that hangs from one face under its own weight. A file
 // must be positive definite; its right-hand side is made so that the solution is all ones.
@@ -58,19 +58,19 @@ System hanging_cube() {
       count, KOKKOS_LAMBDA(int k) {
         const int cell = k / 576, a = k / 72 % 8, i = k / 24 % 3, b = k / 3 % 8, j = k % 3;
         const int from = node_at(cell, a), to = node_at(cell, b);
-        if (from < 0 || to < 0) return;  // The triplet stays (0, 0, 0), which adds nothing.
-        rows(k) = 3 * from + i;
+        rows(k) = 3 * from + i;  // Negative at a held node, so that the plan skips it.
         cols(k) = 3 * to + j;
         values(k) = gradient_product(a, j, b, i) / 2;
         for (int d = 0; i == j && d < 3; ++d) values(k) += gradient_product(a, d, b, d) / 2;
-        if (a == b && i == 0 && j == 0) Kokkos::atomic_add(&weight(rows(k)), h * h * h / 8);
+        if (from >= 0 && a == b && i + j == 0) Kokkos::atomic_add(&weight(rows(k)), h * h * h / 8);
       });
   Kokkos::parallel_for(
       unknowns / 3, KOKKOS_LAMBDA(int node) {
         const int layer = 1 + node / ((cells + 1) * (cells + 1));
         exact(3 * node) = layer * h * (1 - layer * h / 2);
       });
-  return {tessera::from_triplets(Exec(), unknowns, unknowns, 3, rows, cols, values), weight, exact};
+  const tessera::TripletPlan assembly(Exec(), unknowns, unknowns, 3, rows, cols, values);
+  return {assembly.matrix(), weight, exact};
 }
 
 System from_file(const char* path, int block_size) {
@@ -82,46 +82,19 @@ System from_file(const char* path, int block_size) {
   return {A, b, ones};
 }
 
-double dot(const Vector& u, const Vector& v) {
-  double sum = 0;
+double largest_difference(const Vector& u, const Vector& v) {
+  double largest = 0;
   Kokkos::parallel_reduce(
-      u.size(), KOKKOS_LAMBDA(std::size_t i, double& part) { part += u(i) * v(i); }, sum);
-  return sum;
+      u.size(),
+      KOKKOS_LAMBDA(std::size_t i, double& own) {
+        own = Kokkos::max(own, Kokkos::abs(u(i) - v(i)));
+      },
+      Kokkos::Max<double>(largest));
+  return largest;
 }
 
-/// v = a * u + b * v
-void combine(double a, const Vector& u, double b, const Vector& v) {
-  Kokkos::parallel_for(v.size(), KOKKOS_LAMBDA(std::size_t i) { v(i) = a * u(i) + b * v(i); });
-}
-
-Vector solve(const Matrix& A, const Vector& b) {
-  const Exec exec;
-  const auto blocks = tessera::diagonal_blocks(exec, A);
-  const Kokkos::View<int**> pivots("pivots", A.block_rows(), A.block_size());
-  tessera::batched::getrf(exec, blocks, pivots, Kokkos::View<int*>("info", A.block_rows()));
-  const tessera::SpmvPlan plan(exec, Op::none, A);
-
-  Vector x("x", b.size());
-  const Vector r("r", b.size()), z("z", b.size()), p("p", b.size()), Ap("Ap", b.size());
-  const Kokkos::View<double**, Kokkos::LayoutRight> z_by_block(z.data(), A.block_rows(),
-                                                               A.block_size());
-  Kokkos::deep_copy(r, b);
-  const double start = dot(b, b);
-  double rz = 1;
-  for (int step = 0; step < 100'000 && dot(r, r) > 1e-24 * start; ++step) {
-    if (step % 25 == 0)
-      std::cout << "step " << step << ": residual " << std::sqrt(dot(r, r) / start) << '\n';
-    Kokkos::deep_copy(z, r);
-    tessera::batched::getrs(exec, Op::none, blocks, pivots, z_by_block);
-    const double before = std::exchange(rz, dot(r, z));
-    combine(1, z, rz / before, p);
-    plan.apply(1, p, 0, Ap);
-    const double curvature = dot(p, Ap);
-    if (!(curvature > 0 && rz > 0)) throw std::runtime_error("the matrix is not positive definite");
-    combine(rz / curvature, p, 1, x);
-    combine(-rz / curvature, Ap, 1, r);
-  }
-  return x;
+void show_progress(int step, double residual) {
+  if (step % 10 == 0) std::cout << "step " << step << ": residual " << residual << '\n';
 }
 
 }  // namespace
@@ -130,16 +103,20 @@ int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto [A, b, exact] =
       argc > 1 ? from_file(argv[1], argc > 2 ? std::atoi(argv[2]) : 1) : hanging_cube();
-  const Vector x = solve(A, b);
+  const Vector x("x", b.size());
+  const Exec exec;
+  const tessera::SolveOptions options{
+      .tolerance = 1e-11, .max_iterations = 100'000, .on_step = show_progress};
+  auto result = tessera::cg(exec, A, tessera::BlockIlu(exec, A), b, x, options);
+  // An incomplete factorization may be indefinite though A is not. Gauss-Seidel never is.
+  if (result.reason == tessera::StopReason::indefinite)
+    result = tessera::cg(exec, A, tessera::BlockGaussSeidel(exec, A), b, x, options);
 
-  const double size = dot(b, b);
-  tessera::spmv(Exec(), Op::none, -1, A, x, 1, b);
-  combine(-1, exact, 1, x);
-  const double residual = std::sqrt(dot(b, b) / size);
-  const double error = std::sqrt(dot(x, x) / dot(exact, exact));
-  std::cout << "true residual " << residual << ", error " << error << '\n';
+  const double error = largest_difference(x, exact);
+  std::cout << result.reason << " after " << result.iterations << " steps: true residual "
+            << result.residual << ", error " << error << '\n';
   // A file's condition number is unknown, so only its residual is judged.
-  return residual < 1e-10 && (argc > 1 || error < 1e-9) ? 0 : 1;
+  return result.converged && (argc > 1 || error < 1e-9) ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << "elasticity: " << error.what() << '\n';
   return 1;

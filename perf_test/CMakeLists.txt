@@ -48,7 +48,7 @@ include(peers/Peers.cmake)
 
 function(tessera_bench_program target kernels)
   add_library(${target}_calls OBJECT device/calls.cpp device/compat.cpp device/files.cpp
-                                     device/in_kernel.cpp ${descriptors})
+                                     device/in_kernel.cpp device/solves.cpp ${descriptors})
   tessera_bench_target(${target}_calls)
   target_link_libraries(${target}_calls PRIVATE ${kernels} Tessera::compat tessera_build_flags
                                                 tessera_bench_peers ZLIB::ZLIB)
@@ -63,7 +63,7 @@ set_target_properties(tessera_bench_all tessera_bench_all_calls PROPERTIES EXCLU
 
 add_subdirectory(costs)
 if(TESSERA_TEST_PETSC)
-  add_executable(tessera_petsc_bench petsc/race.cpp)
+  add_executable(tessera_petsc_bench petsc/ilu.cpp petsc/race.cpp)
   target_link_libraries(tessera_petsc_bench PRIVATE Tessera::eti_double tessera_build_flags
                                                     PkgConfig::PETSC MPI::MPI_CXX)
 endif()

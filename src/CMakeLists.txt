@@ -3,7 +3,7 @@
 set(TESSERA_ETI_SCALARS "float;double;complex_float;complex_double"
     CACHE STRING "The scalars that Tessera::eti precompiles")
 set(TESSERA_ETI_INDICES "int,int"
-    CACHE STRING "The Ordinal,Offset pairs for which Tessera::eti precompiles spmv")
+    CACHE STRING "The Ordinal,Offset pairs for which Tessera::eti precompiles sparse routines")
 set(TESSERA_ETI_SPACES "Kokkos::DefaultExecutionSpace"
     CACHE STRING "The execution spaces that Tessera::eti precompiles")
 

@@ -61,6 +61,28 @@ void add_bytes(CLI::App& app, const std::string& flag, std::size_t& bytes,
       ->type_name("SIZE");
 }
 
+/// CLI11's own ranges let a NaN through.
+CLI::Validator positive_number() {
+  const auto complaint = [](const std::string& text) {
+    const double value = std::strtod(text.c_str(), nullptr);
+    return value > 0 && value <= 1e9 ? "" : text + " is not above 0 and up to 1e9";
+  };
+  return {complaint, ""};
+}
+
+void add_system_flags(CLI::App& app, SystemSweep& sweep, const Words& preconditioners) {
+  add_choices(app, "--patterns", sweep.patterns, {"stencil7", "stencil27", "mesh"},
+              "Generated diffusion problems");
+  add_value(app, "--shift", sweep.shift, "Added to their diagonal; less is harder")
+      ->check(positive_number());
+  add_list(app, "--block-sizes,--block-size", sweep.block_sizes,
+           "Each may be FIRST:LAST[:STEP] [5, or the size detected in a file]");
+  add_choices(app, "--preconditioners", sweep.preconditioners, preconditioners,
+              "Gauss-Seidel is symmetric");
+  add_choices(app, "--orderings", sweep.orderings, {"natural", "coloured"}, "Of the block rows");
+  add_choices(app, "--factors", sweep.factors, {"full", "single"}, "Their precision");
+}
+
 }  // namespace
 
 CLI::Validator at_least(int least) {
@@ -155,6 +177,32 @@ void add_flags(CLI::App& app, SolverSweep& sweep) {
   add_choices(app, "--layouts", sweep.layouts, words_of(layout_names),
               "batch_last is LAPACK's storage [left on a GPU, right on a CPU]");
   add_choices(app, "--uplos", sweep.uplos, {"lower", "upper"}, "The stored triangle");
+}
+
+void add_flags(CLI::App& app, SolveSweep& sweep) {
+  add_system_flags(app, sweep, preconditioner_names);
+  const auto add_file = [&](const std::string& flag, std::string& path, const std::string& help) {
+    return app.add_option(flag, path, help)->type_name("FILE");
+  };
+  auto* matrix = add_file("--matrix", sweep.matrix, "A Matrix Market file, plain or in gzip")
+                     ->excludes("--patterns", "--shift");
+  add_file("--rhs", sweep.rhs, "One column [the matrix times the solution]")->needs(matrix);
+  add_file("--solution", sweep.solution, "The known solution, to compare with [random]")
+      ->needs(matrix);
+  add_choices(app, "--methods", sweep.methods, {"cg", "bicgstab", "gmres"}, "The Krylov methods");
+  app.add_option("--scalar", sweep.scalar,
+                 "The type of all operands [double, or as the files need]")
+      ->check(CLI::IsMember(words_of(scalar_names)));
+  add_value(app, "--tolerance", sweep.tolerance, "Of the residual, relative to the right-hand side")
+      ->check(positive_number());
+  add_value(app, "--max-steps", sweep.max_steps, "Of each solve")->check(at_least(1));
+  add_value(app, "--restart", sweep.restart, "The steps in a cycle of GMRES")->check(at_least(1));
+}
+
+void add_flags(CLI::App& app, PreconditionSweep& sweep) {
+  add_system_flags(app, sweep, {preconditioner_names.begin() + 1, preconditioner_names.end()});
+  add_choices(app, "--works", sweep.works, {"apply", "refactor", "set_up", "refill"},
+              "set_up analyses and factors; refill is TripletPlan's");
 }
 
 void add_flags(CLI::App& app, Survey& survey) {

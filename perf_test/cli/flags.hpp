@@ -6,6 +6,8 @@
 #include "dense/gemm/sweep.hpp"
 #include "harness/routine.hpp"
 #include "harness/settings.hpp"
+#include "sparse/precondition/sweep.hpp"
+#include "sparse/solve/sweep.hpp"
 #include "sparse/spmv/incumbent.hpp"
 #include "sparse/spmv/sweep.hpp"
 #include "survey/survey.hpp"
@@ -22,6 +24,8 @@ void add_sweep_flags(CLI::App& app, Settings& settings);
 void add_flags(CLI::App& app, GemmSweep& sweep);
 void add_flags(CLI::App& app, SpmvSweep& sweep);
 void add_flags(CLI::App& app, SolverSweep& sweep);
+void add_flags(CLI::App& app, SolveSweep& sweep);
+void add_flags(CLI::App& app, PreconditionSweep& sweep);
 void add_flags(CLI::App& app, Survey& survey);
 void add_flags(CLI::App& app, IncumbentGemm& flags);
 void add_flags(CLI::App& app, IncumbentSpmv& flags);

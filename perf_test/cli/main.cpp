@@ -14,11 +14,17 @@ namespace {
 enum ExitStatus { success, failure, bad_flag, missing_scalar };
 
 Jobs tour_jobs(const Settings& settings) {
+  SolveSweep solve;
+  solve.methods = {"cg"};
+  solve.preconditioners = {"ilu"};
+  solve.orderings = {"coloured"};
+  solve.shift = 2;
   Jobs jobs;
   for (const Jobs& part :
        {jobs_of(GemmSweep{.sizes = {"16", "32", "64"}}, settings), jobs_of(SpmvSweep{}, settings),
         jobs_of(SolverSweep{.command = "band", .routines = {"pbtrf"}, .kds = {"1", "3", "8"}},
-                settings)}) {
+                settings),
+        jobs_of(solve, settings)}) {
     jobs.insert(jobs.end(), part.begin(), part.end());
   }
   return jobs;
@@ -28,13 +34,15 @@ class CommandLine {
  public:
   CommandLine() {
     app_.require_subcommand(1);
-    add_sweep_flags(command("tour", "A short run of all three kernels; the default",
+    add_sweep_flags(command("tour", "A short run of three kernels and a solve; the default",
                             [this] { run_and_report(tour_jobs(settings_), settings_); }),
                     settings_);
     add_sweep("gemm", "Batched GEMM", gemm_);
     add_sweep("spmv", "Block-sparse products", spmv_);
     add_sweep("band", "Batched band and tridiagonal solvers", band_);
     add_sweep("dense", "Batched dense solvers", dense_);
+    add_sweep("solve", "Preconditioned Krylov solves", solve_);
+    add_sweep("precondition", "Preconditioners and refills by themselves", precondition_);
     add_survey();
     add_read();
     add_incumbents();
@@ -140,6 +148,8 @@ class CommandLine {
       .command = "band", .routines = {"pbtrf", "pbtrs"}, .kds = {"1", "3", "8", "16", "32"}};
   SolverSweep dense_{
       .command = "dense", .routines = {"getrf", "getrs"}, .ns = {"4", "8", "16", "32"}};
+  SolveSweep solve_;
+  PreconditionSweep precondition_;
   Survey survey_;
   IncumbentGemm incumbent_gemm_;
   IncumbentSpmv incumbent_spmv_;

@@ -52,11 +52,7 @@ Call gemm_of(const GemmProblem& p, const GemmOptions& options) {
 template <class Stored, class T, class Vectors>
 Call spmv_on(const SpmvProblem& p, const SpmvOptions& options, bool with_plan, const Vectors& x,
              const Vectors& y) {
-  const BsrMatrix<Stored> a(
-      p.a.block_rows, p.a.block_cols, p.a.block_size(),
-      Flat<int>(p.a.row_offsets, p.a.block_rows + 1), Flat<int>(p.a.columns, p.a.blocks()),
-      flat_view<Stored>(p.a.values),
-      p.a.has_row_major_blocks() ? BlockOrder::row_major : BlockOrder::column_major);
+  const auto a = bsr_matrix<Stored>(p.a);
   const Op op = to_op(p.op);
   const T alpha = coefficient<T>(p.alpha);
   const T beta = coefficient<T>(p.beta);

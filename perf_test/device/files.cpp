@@ -46,6 +46,8 @@ std::vector<Target> to_vector(const View& view) {
 template <class T>
 void read_into(MatrixFile& file, mtx::Reader& reader, int block_size) {
   const auto a = mtx::read_blocks<T, int, int, Kokkos::HostSpace>(reader, block_size);
+  file.rows = a.rows();
+  file.cols = a.cols();
   file.matrix_bytes = bytes_in(a.row_offsets()) + bytes_in(a.columns()) + bytes_in(a.values());
   file.in_blocks = [a](Index wanted) {
     // Files leave out zeros, so the blocks that an author had in mind are seldom full.

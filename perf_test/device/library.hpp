@@ -6,6 +6,7 @@
 
 #include "dense/gemm/problem.hpp"
 #include "harness/race.hpp"
+#include "sparse/solve/problem.hpp"
 #include "sparse/spmv/problem.hpp"
 #include "tessera/core/options.hpp"
 
@@ -44,18 +45,39 @@ struct TeamShape {
 Call serial_gemm(const GemmProblem& problem);
 Call team_gemm(const GemmProblem& problem, TeamShape shape);
 
+/// With no preconditioner, `apply` is empty.
+Factorization factorization(const SparseMatrix& a, const Preconditioning& choice);
+/// Each block row's place in the order that defines the triangles.
+std::vector<int> ranks_of_rows(const SparseMatrix& a, const Preconditioning& choice);
+
+struct KrylovCall {
+  std::string method;
+  double tolerance;
+  int max_steps;
+  int restart;
+};
+
+struct Solved {
+  bool converged;
+  int steps;
+  std::string reason;
+};
+
+/// Solves from a zero guess, in a workspace that it keeps.
+using Krylov = std::function<Solved(const std::function<void(int, double)>& on_step)>;
+Krylov krylov(const SparseMatrix& a, const Factorization& m, const Array& b, const Array& x,
+              const KrylovCall& call);
+
+/// A TripletPlan in double. Of its matrix, only the values are lent.
+struct Refill {
+  std::function<void()> run;
+  SparseMatrix matrix;
+};
+Refill refill(Index block_rows, Index block_size, int* rows, int* cols, const Array& terms);
+
 Index pack_lanes(ScalarType type);
 
 inline constexpr Index detected_block_size = 0;
-
-/// A Matrix Market file's contents, in double precision.
-struct MatrixFile {
-  bool is_complex = false;
-  double text_bytes = 0;
-  double matrix_bytes = 0;
-  /// Takes a multiple of the block size that it was read with, or detected_block_size.
-  std::function<HostMatrix(Index block_size)> in_blocks;
-};
 
 /// Reads the file once, so that it may be a pipe. It may be compressed with gzip.
 MatrixFile read_matrix(const std::string& path, Index block_size = 1);

@@ -7,6 +7,7 @@
 #include "device/library.hpp"
 #include "harness/array.hpp"
 #include "tessera/core/enums.hpp"
+#include "tessera/sparse/matrix/bsr_matrix.hpp"
 
 /// Turns the benchmark's run-time descriptions into the types that Tessera takes.
 namespace tessera::bench::library {
@@ -41,6 +42,14 @@ Strided<T**> columns_view(const Array& a) {
 template <class T>
 Flat<T> flat_view(const Array& a) {
   return Flat<T>(a.as<T>(), a.stored_scalars());
+}
+
+template <class T>
+BsrMatrix<T> bsr_matrix(const SparseMatrix& a) {
+  return BsrMatrix<T>(a.block_rows, a.block_cols, a.block_size(),
+                      Flat<int>(a.row_offsets, a.block_rows + 1), Flat<int>(a.columns, a.blocks()),
+                      flat_view<T>(a.values),
+                      a.has_row_major_blocks() ? BlockOrder::row_major : BlockOrder::column_major);
 }
 
 inline Op to_op(Mode mode) {

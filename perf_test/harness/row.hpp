@@ -23,6 +23,8 @@ struct Case {
   double flops = 0;
   double bytes = 0;  ///< Each input read once and each output written once.
   bool mostly_reads = false;
+  std::vector<Parameter<double>> facts{};  ///< What a solve found, beside its time.
+  std::vector<double> residuals{};         ///< After each of its steps.
 
   std::string series() const {
     std::string text = kernel;

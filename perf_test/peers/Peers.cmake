@@ -15,7 +15,8 @@ if(Kokkos_ENABLE_CUDA)
   # The peers call cusparseSpMV_preprocess, which older toolkits lack.
   if(TARGET CUDA::cublas AND TARGET CUDA::cusolver AND TARGET CUDA::cusparse
      AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
-    tessera_bench_peer(CUDA SOURCES cublas.cpp cuda_dense.cpp cusparse_band.cpp cusparse_spmv.cpp
+    tessera_bench_peer(CUDA SOURCES cublas.cpp cuda_dense.cpp cusparse_band.cpp cusparse_ilu.cpp
+                                    cusparse_spmv.cpp
                        LINKS CUDA::cublas CUDA::cusolver CUDA::cusparse)
   endif()
 elseif(NOT Kokkos_ENABLE_HIP)

@@ -6,6 +6,7 @@
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
 
+#include <memory>
 #include <stdexcept>
 
 #include "device/runtime.hpp"
@@ -27,6 +28,15 @@ inline cudaStream_t timed_stream() { return static_cast<cudaStream_t>(device::cu
 inline void require_cusparse(cusparseStatus_t status) {
   if (status == CUSPARSE_STATUS_NOT_SUPPORTED) throw Refusal(cusparseGetErrorName(status));
   if (status != CUSPARSE_STATUS_SUCCESS) throw std::runtime_error(cusparseGetErrorName(status));
+}
+
+/// Calls create(&descriptor, arguments...) and ties `destroy` to the result.
+template <class Descriptor, class Destroy, class... Parameters, class... Arguments>
+std::shared_ptr<Descriptor> owned(cusparseStatus_t (*create)(Descriptor**, Parameters...),
+                                  Destroy destroy, Arguments... arguments) {
+  Descriptor* descriptor = nullptr;
+  require_cusparse(create(&descriptor, arguments...));
+  return {descriptor, destroy};
 }
 
 /// One for the whole run, since making it takes longer than most cases. It is never destroyed:

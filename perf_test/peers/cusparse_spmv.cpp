@@ -11,15 +11,6 @@ namespace {
 
 using Run = std::function<void()>;
 
-/// Calls create(&descriptor, arguments...) and ties `destroy` to the result.
-template <class Descriptor, class Destroy, class... Parameters, class... Arguments>
-std::shared_ptr<Descriptor> owned(cusparseStatus_t (*create)(Descriptor**, Parameters...),
-                                  Destroy destroy, Arguments... arguments) {
-  Descriptor* descriptor = nullptr;
-  require_cusparse(create(&descriptor, arguments...));
-  return {descriptor, destroy};
-}
-
 cusparseOperation_t cusparse_op(const SpmvProblem& problem) {
   return blas_op(problem.op, problem.y.type, CUSPARSE_OPERATION_NON_TRANSPOSE,
                  CUSPARSE_OPERATION_TRANSPOSE, CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE);

@@ -54,6 +54,14 @@ Contenders dense([[maybe_unused]] Solver solver, [[maybe_unused]] const SolverCa
 #endif
 }
 
+std::vector<Ilu> ilus() {
+#if defined(TESSERA_BENCH_CUDA)
+  return cusparse_ilus();
+#else
+  return {};
+#endif
+}
+
 std::vector<std::string> versions() {
   std::vector<std::string> found;
   found.reserve(vendors.size());

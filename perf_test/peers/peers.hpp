@@ -6,6 +6,7 @@
 #include "dense/gemm/problem.hpp"
 #include "dense/solvers/problem.hpp"
 #include "harness/race.hpp"
+#include "sparse/solve/problem.hpp"
 #include "sparse/spmv/problem.hpp"
 
 /// Other libraries, called directly and never through Tessera's back ends.
@@ -16,6 +17,14 @@ Contenders gemm(const GemmProblem& problem, const Check& check);
 Contenders spmv(const SpmvProblem& problem, const Check& check);
 /// On column-major operands of their own.
 Contenders dense(Solver solver, const SolverCase& shape);
+
+/// One way to call a library's block ILU(0), in double.
+struct Ilu {
+  std::string library;
+  std::string variant;
+  std::function<Factorization(const InBlockOrder&)> make;
+};
+std::vector<Ilu> ilus();
 
 std::vector<std::string> versions();
 

@@ -9,6 +9,7 @@ Contenders cublas_gemm(const GemmProblem& problem, const Check& check);
 std::string cublas_version();
 
 Contenders cusparse_spmv(const SpmvProblem& problem, const Check& check);
+std::vector<Ilu> cusparse_ilus();
 std::string cusparse_version();
 
 Contenders mkl_gemm(const GemmProblem& problem, const Check& check);

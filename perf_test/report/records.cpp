@@ -43,14 +43,19 @@ Json row_record(const Result& result, const Row& row) {
 Json case_record(const Result& result) {
   Json rows = Json::array();
   for (const Row& row : result.rows) rows.push_back(row_record(result, row));
-  return {{"kernel", result.about.kernel},
-          {"choices", object_of(result.about.choices)},
-          {"sizes", object_of(result.about.sizes)},
-          {"flops", result.about.flops},
-          {"bytes", result.about.bytes},
-          {"floor_seconds", result.floor_seconds},
-          {"fits_in_cache", result.fits_in_cache},
-          {"rows", rows}};
+  Json record{{"kernel", result.about.kernel},
+              {"choices", object_of(result.about.choices)},
+              {"sizes", object_of(result.about.sizes)},
+              {"flops", result.about.flops},
+              {"bytes", result.about.bytes},
+              {"floor_seconds", result.floor_seconds},
+              {"fits_in_cache", result.fits_in_cache},
+              {"rows", rows}};
+  if (!result.about.facts.empty()) {
+    record["facts"] = object_of(result.about.facts);
+    record["residuals"] = result.about.residuals;
+  }
+  return record;
 }
 
 std::string csv_text(std::string text) {
@@ -82,6 +87,7 @@ std::string to_csv(const std::vector<Result>& results) {
   for (const Result& result : results) {
     for (const auto& choice : result.about.choices) blank[choice.name] = nullptr;
     for (const auto& size : result.about.sizes) blank[size.name] = nullptr;
+    for (const auto& fact : result.about.facts) blank[fact.name] = nullptr;
   }
   std::string text;
   for (const Result& result : results) {
@@ -90,6 +96,7 @@ std::string to_csv(const std::vector<Result>& results) {
       record["kernel"] = result.about.kernel;
       record.update(object_of(result.about.choices));
       record.update(object_of(result.about.sizes));
+      record.update(object_of(result.about.facts));
       record["fits_in_cache"] = result.fits_in_cache;
       record.update(row_record(result, row));
       if (text.empty()) {

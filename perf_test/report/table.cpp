@@ -105,6 +105,9 @@ void Table::print(const Result& result) {
     }
     std::printf("\n");
   }
+  for (const auto& [fact, value] : result.about.facts)
+    std::printf("  %s %.*g", fact.c_str(), fact == "steps" ? 10 : 3, value);
+  if (!result.about.facts.empty()) std::printf("\n");
   std::fflush(stdout);
 }
 

@@ -64,6 +64,43 @@ class CommandLine(unittest.TestCase):
             row = self.cases(flags)[0]["rows"][1]
             self.assertEqual((row["variant"], row["status"]), ("compat", "ok"))
 
+    def test_each_part_of_a_newton_step_is_verified(self):
+        cases = self.cases(
+            "precondition --patterns mesh --block-size 3 --works apply,refactor,set_up,refill "
+            "--preconditioners jacobi,gauss_seidel,dilu,ilu"
+        )
+        self.assertEqual(len(cases), 3 * 7 + 1)
+
+    def solves(self, flags, status=0):
+        self.bench(f"solve {flags} {SMALL} --json out.json", status=status)
+        return json.loads((self.folder / "out.json").read_text())["cases"]
+
+    def test_solves_report_their_steps_and_true_residual(self):
+        cases = self.solves("--methods cg,bicgstab,gmres --preconditioners none,ilu --block-size 2")
+        self.assertEqual([case["rows"][0]["note"] for case in cases], 9 * ["converged"])
+        for case in cases:
+            self.assertEqual(case["facts"]["steps"], len(case["residuals"]))
+            self.assertLess(case["facts"]["true_residual"], 1e-8)
+        self.assertLess(cases[1]["facts"]["steps"], cases[0]["facts"]["steps"] / 2)
+        (short,) = self.solves("--preconditioners jacobi --max-steps 2")
+        self.assertEqual(short["rows"][0]["note"], "step_limit")
+
+    def test_a_solve_takes_its_system_from_files(self):
+        banner = "%%MatrixMarket matrix array real general\n"
+        for name, text in {"a": "2 2 0 1 2 0", "b": "2 1 8 3", "x": "2 1 3 4"}.items():
+            numbers = "\n".join(text[4:].split())
+            (self.folder / name).write_text(f"{banner}{text[:3]}\n{numbers}\n")
+        flags = "--matrix a --rhs b --solution x --preconditioners jacobi"
+        bare, whole = self.solves(f"{flags} --block-sizes 1,2", status=1)
+        self.assertIn("block row 0 has no diagonal block", bare["rows"][0]["note"])
+        self.assertLess(whole["facts"]["solution_error"], 1e-15)
+        for bad, cause in {
+            "--matrix b": "b is 2x1; it must be square",
+            "--matrix a --rhs a": "a is 2x2 but the matrix needs 2x1",
+            "--matrix a --block-size 3": "which block size 3 does not divide",
+        }.items():
+            self.assertIn(cause, self.bench(f"solve {bad}", status=1).stderr)
+
     def test_the_team_forms_are_verified(self):
         (case,) = self.cases("gemm --sizes 9 --team-threads 1")
         self.assertEqual(

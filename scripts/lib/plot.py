@@ -1,4 +1,5 @@
-"""Draw a benchmark's JSON: one panel for each series, one line for each library's best call."""
+"""Draw a benchmark's JSON: one panel for each series, one line for each library's best call.
+Solves get one panel for each matrix, with the residual after each step."""
 
 import argparse
 import io
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from results import Case, read_results
 
@@ -53,22 +55,42 @@ def best_rates(cases: list[Case], axis: str, rate: str) -> dict[str, dict[int, f
     return best
 
 
+def draw_rates(panel: Axes, cases: list[Case], rate: str) -> None:
+    axis = axis_of(cases)
+    for library, line in best_rates(cases, axis, rate).items():
+        sizes = sorted(line)
+        style = "x" if " through " in library else ".-"
+        panel.plot(sizes, [line[size] for size in sizes], style, label=library)
+    panel.set(xlabel=axis.replace("_", " "), ylabel=RATES[rate], ylim=(0, None))
+
+
+def draw_convergence(panel: Axes, cases: list[Case]) -> None:
+    for name, alike in series_of(cases).items():
+        for case in alike:
+            panel.semilogy([1, *case["residuals"]], label=name.removeprefix("solve, "))
+    panel.set(xlabel="step", ylabel="relative residual")
+
+
 def draw(document: dict[str, Any], rate: str) -> Figure:
-    series = series_of(document["cases"])
+    series = series_of([case for case in document["cases"] if case["kernel"] != "solve"])
+    for case in document["cases"]:
+        if "residuals" in case:
+            title = f"{case['choices']['matrix']}, block size {case['sizes']['block_size']}"
+            series.setdefault(title, []).append(case)
+    if not series:
+        raise ValueError("no case in it ran")
     columns = min(len(series), 2)
     rows = math.ceil(len(series) / columns)
     figure = Figure(figsize=(5.5 * columns, 3.2 * rows + 0.3), layout="constrained")
     figure.suptitle(document["hardware"]["name"])
     for place, (title, cases) in enumerate(series.items(), start=1):
-        panel = figure.add_subplot(rows, columns, place)
-        axis = axis_of(cases)
-        for library, line in best_rates(cases, axis, rate).items():
-            sizes = sorted(line)
-            style = "x" if " through " in library else ".-"
-            panel.plot(sizes, [line[size] for size in sizes], style, label=library)
-        panel.set(title=title, xlabel=axis.replace("_", " "), ylabel=RATES[rate], ylim=(0, None))
+        panel = figure.add_subplot(rows, columns, place, title=title)
+        if "residuals" in cases[0]:
+            draw_convergence(panel, cases)
+        else:
+            draw_rates(panel, cases, rate)
         panel.grid(alpha=0.3)
-        panel.legend()
+        panel.legend(fontsize="small")
     return figure
 
 

@@ -4,7 +4,7 @@
 #include <petscksp.h>
 
 #include <iostream>
-#include <tessera/interop/petsc.hpp>
+#include <tessera/interop/petsc_preconditioner.hpp>
 #include <tessera/tessera.hpp>
 
 namespace given {
@@ -21,9 +21,9 @@ extern Op op;
 
 namespace sparse {
 extern tessera::BsrMatrix<double> A;
-extern Kokkos::View<double*> x, y, values;
-extern Kokkos::View<int*> row_offsets, columns;
-extern int block_rows, block_cols, block_size;
+extern Kokkos::View<double*> b, x, y, values;
+extern Kokkos::View<int*> row_offsets, columns, i, j, fixed_rows;
+extern int rows, cols, block_rows, block_cols, block_size;
 }  // namespace sparse
 
 namespace batch {

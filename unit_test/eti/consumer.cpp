@@ -55,7 +55,12 @@ bool routines_work() {
   tessera::batched::pttrf(exec, D, E, info);
   tessera::batched::pttrs(exec, Uplo::lower, D, E, X);
 
-  return starts_with(X, 0.125) && starts_with(C, 32) && starts_with(B, 0.25) && starts_with(y, 8);
+  const Kokkos::View<Scalar*> solution("gmres' x", 2);
+  tessera::shift_diagonal(exec, matrix, four + four);
+  tessera::gmres(exec, matrix, tessera::BlockIlu(exec, matrix), y, solution, {.tolerance = 1e-6});
+
+  return starts_with(solution, 0.5) && starts_with(X, 0.125) && starts_with(C, 32) &&
+         starts_with(B, 0.25) && starts_with(y, 8);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 
 #include <KokkosSparse_spmv.hpp>
 #include <iostream>
+#include <tessera/krylov.hpp>
+#include <tessera/preconditioners.hpp>
 
 namespace {
 
@@ -12,6 +14,8 @@ using Matrix = KokkosSparse::Experimental::BsrMatrix<double, int, Exec>;
 
 std::vector<tessera::SpmvPlan<Exec, tessera::BsrMatrix<double>>> plans;
 KokkosSparse::SPMVHandle<Exec, Matrix, Vector, Vector> handle;
+std::vector<tessera::BlockIlu<Exec, tessera::BsrMatrix<double>>> preconditioners;
+tessera::KrylovWorkspace workspace;
 
 void use_them() {
   const Kokkos::View<int*> offsets("offsets", 2);
@@ -35,6 +39,8 @@ void use_them() {
   }
   KokkosSparse::spmv(exec, &handle, "T", 1, Matrix("A", 1, values, {columns, offsets}, 2), x, 0, y);
   exec.fence();
+  Kokkos::deep_copy(Kokkos::subview(values, std::pair(1, 3)), 1);
+  tessera::gmres(exec, A, preconditioners.emplace_back(exec, A), x, y, {.workspace = &workspace});
 }
 
 }  // namespace

@@ -142,7 +142,7 @@ struct NativeKrylov {
                   BackendSlot& own_workspace) {
     const SolveOptions& settings = problem.settings;
     if (problem.x.rows == 0) {
-      problem.result = {.converged = true, .reason = StopReason::converged};
+      problem.result = SolveResult{true, 0, 0, StopReason::converged};
       return;
     }
     BackendSlot& slot =

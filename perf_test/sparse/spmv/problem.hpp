@@ -16,6 +16,17 @@ struct HostMatrix {
   bool is_complex = false;
 };
 
+/// A Matrix Market file's contents, in double precision.
+struct MatrixFile {
+  bool is_complex = false;
+  Index rows = 0;
+  Index cols = 0;
+  double text_bytes = 0;
+  double matrix_bytes = 0;
+  /// Takes a multiple of the block size that it was read with, or library::detected_block_size.
+  std::function<HostMatrix(Index block_size)> in_blocks;
+};
+
 SparseMatrix to_device(const HostMatrix& matrix, ScalarType type, Layout block_layout);
 
 /// op(a), newly allocated, for an op that transposes.

@@ -21,7 +21,7 @@ double peak_resident_bytes() {
 void measure_reading(const std::string& path, Index block_size) {
   const double resident_before = peak_resident_bytes();
   const auto start = std::chrono::steady_clock::now();
-  const library::MatrixFile file = library::read_matrix(path, block_size);
+  const MatrixFile file = library::read_matrix(path, block_size);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   const double growth = peak_resident_bytes() - resident_before;
   std::printf("file: %.4g MB read in %.4g s, %.1f MB/s\n", 1e-6 * file.text_bytes, time.count(),

@@ -32,41 +32,8 @@ std::shared_ptr<const HostMatrix> with_random_values(Pattern pattern, Index bloc
   return std::make_shared<HostMatrix>(HostMatrix{std::move(pattern), block_size, {}});
 }
 
-MatrixSource generated_source(const std::string& pattern, Index block_size, ScalarType type,
-                              double bytes) {
-  const Index row_length = pattern == "stencil7" ? 7
-                           : pattern == "mesh"   ? mesh_row_length
-                                                 : typical_row_length;
-  const Index rows = count_to_fill(bytes, row_length * bytes_per_block(block_size, type));
-  if (pattern == "uneven") {
-    return {pattern, block_size, 1.0 * rows * row_length, 1.0 * rows,
-            [=] { return with_random_values(uneven_pattern(rows), block_size); }};
-  }
-  // Points on the surface have fewer neighbours, which one more layer makes up for.
-  const Index side = std::lround(std::cbrt(rows)) + 1;
-  if (pattern == "mesh") {
-    const double points = std::pow(side, 3);
-    return {pattern, block_size, points * row_length, points,
-            [=] { return with_random_values(mesh_pattern(side), block_size); }};
-  }
-  return stencil_source(side, side, side, pattern == "stencil27", block_size);
-}
-
-MatrixSource file_source(const std::string& path, const library::MatrixFile& file, Index block_size,
-                         ScalarType type) {
-  if (file.is_complex && !is_complex(type))
-    throw std::invalid_argument(path + " is complex but --scalars names a real type");
-  auto matrix = std::make_shared<const HostMatrix>(file.in_blocks(block_size));
-  if (matrix->pattern.columns.empty())
-    throw std::invalid_argument(path + " has no entries to time");
-  return {std::filesystem::path(path).filename(), matrix->block_size,
-          static_cast<double>(matrix->pattern.columns.size()),
-          static_cast<double>(std::max(matrix->pattern.block_rows(), matrix->pattern.block_cols)),
-          [matrix] { return matrix; }};
-}
-
 std::vector<MatrixSource> sources_of(const SpmvSweep& sweep, const std::string& matrix,
-                                     const library::MatrixFile& file, ScalarType type,
+                                     const MatrixFile& file, ScalarType type,
                                      const Settings& settings) {
   const bool is_file = !sweep.matrices.empty();
   std::vector<Index> sizes = parse_sizes("--block-sizes", sweep.block_sizes);
@@ -146,6 +113,39 @@ MatrixSource stencil_source(Index nx, Index ny, Index nz, bool with_corners, Ind
           }};
 }
 
+MatrixSource generated_source(const std::string& pattern, Index block_size, ScalarType type,
+                              double bytes) {
+  const Index row_length = pattern == "stencil7" ? 7
+                           : pattern == "mesh"   ? mesh_row_length
+                                                 : typical_row_length;
+  const Index rows = count_to_fill(bytes, row_length * bytes_per_block(block_size, type));
+  if (pattern == "uneven") {
+    return {pattern, block_size, 1.0 * rows * row_length, 1.0 * rows,
+            [=] { return with_random_values(uneven_pattern(rows), block_size); }};
+  }
+  // Points on the surface have fewer neighbours, which one more layer makes up for.
+  const Index side = std::lround(std::cbrt(rows)) + 1;
+  if (pattern == "mesh") {
+    const double points = std::pow(side, 3);
+    return {pattern, block_size, points * row_length, points,
+            [=] { return with_random_values(mesh_pattern(side), block_size); }};
+  }
+  return stencil_source(side, side, side, pattern == "stencil27", block_size);
+}
+
+MatrixSource file_source(const std::string& path, const MatrixFile& file, Index block_size,
+                         ScalarType type) {
+  if (file.is_complex && !is_complex(type))
+    throw std::invalid_argument(path + " is complex but --scalars names a real type");
+  auto matrix = std::make_shared<const HostMatrix>(file.in_blocks(block_size));
+  if (matrix->pattern.columns.empty())
+    throw std::invalid_argument(path + " has no entries to time");
+  return {std::filesystem::path(path).filename(), matrix->block_size,
+          static_cast<double>(matrix->pattern.columns.size()),
+          static_cast<double>(std::max(matrix->pattern.block_rows(), matrix->pattern.block_cols)),
+          [matrix] { return matrix; }};
+}
+
 Job spmv_job(const MatrixSource& source, const SpmvCase& shape, const SpmvContenders& contenders) {
   library::require_scalar(matrix_type(shape.scalar));
   const std::string description =
@@ -174,7 +174,7 @@ Jobs jobs_of(const SpmvSweep& sweep, const Settings& settings) {
   };
   Jobs jobs;
   for (const std::string& matrix : sweep.matrices.empty() ? sweep.patterns : sweep.matrices) {
-    const auto file = sweep.matrices.empty() ? library::MatrixFile{} : library::read_matrix(matrix);
+    const auto file = sweep.matrices.empty() ? MatrixFile{} : library::read_matrix(matrix);
     const Words usual{file.is_complex ? "complex_double" : "double"};
     for (const std::string& scalar : sweep.scalars.empty() ? usual : sweep.scalars) {
       const auto sources = sources_of(sweep, matrix, file, matrix_type(scalar), settings);

@@ -22,6 +22,10 @@ struct MatrixSource {
 };
 
 MatrixSource stencil_source(Index nx, Index ny, Index nz, bool with_corners, Index block_size);
+MatrixSource generated_source(const std::string& pattern, Index block_size, ScalarType type,
+                              double bytes);
+MatrixSource file_source(const std::string& path, const MatrixFile& file, Index block_size,
+                         ScalarType type);
 
 /// One case, in the words of the flags.
 struct SpmvCase {

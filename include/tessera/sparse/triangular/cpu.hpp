@@ -33,7 +33,7 @@ struct Strip {
 inline constexpr int strip_overrun = 32;
 
 template <int Size, class T, class F>
-void sweep_rows(const Sweep<T, F>& whole, Span span) {
+void sweep_rows(const RowSweep<T, F>& whole, Span span) {
   using Sums = Strip<T, Size>;
   const auto [pattern, values, backward, scale, r, z] = whole;
   const int b = Size > 0 ? Size : pattern.block_size;
@@ -211,8 +211,8 @@ struct FactorRows {
 
 template <class T, class F>
 struct SweepRows {
-  Sweep<T, F> sweep;
-  void (*kernel)(const Sweep<T, F>&, Span);
+  RowSweep<T, F> sweep;
+  void (*kernel)(const RowSweep<T, F>&, Span);
   int first;
 
   void operator()(Index begin, Index end) const {
@@ -256,7 +256,7 @@ class CpuRows {
   }
 
   void sweep(const Exec& exec, const Schedule<Exec>& /*schedule*/, const LevelGroup& group,
-             const Sweep<T, F>& sweep) const {
+             const RowSweep<T, F>& sweep) const {
     const Span span = group.positions;
     launch_ranges("tessera::sweep::rows", exec, span.size(), group.narrow ? span.size() : 1,
                   SweepRows<T, F>{sweep, sweep_, span.begin});
@@ -266,7 +266,7 @@ class CpuRows {
   Index spare_pitch_;
   ArrayOn<F, Exec> spare_blocks_;
   BlockKernels<T, F> kernels_{};
-  void (*sweep_)(const Sweep<T, F>&, Span) = nullptr;
+  void (*sweep_)(const RowSweep<T, F>&, Span) = nullptr;
 };
 
 }  // namespace tessera::detail::kernel

@@ -57,7 +57,7 @@ class Factors final : public AnyFactors<T> {
     if (z.empty()) return;
     // So that symmetric Gauss-Seidel is a forward step and then a backward one.
     const auto scale = static_cast<real_t<T>>(recipe_.upper ? 2 - recipe_.relaxation : 1);
-    Sweep<T, F> sweep{schedule_.pattern, values_.data(), false, scale, r, z};
+    RowSweep<T, F> sweep{schedule_.pattern, values_.data(), false, scale, r, z};
     for (const LevelGroup& group : schedule_.groups) rows_.sweep(runner_, schedule_, group, sweep);
     if (!recipe_.upper) return;
     sweep.backward = true;

@@ -122,7 +122,7 @@ struct SweepShape {
 
 template <class T, class F>
 struct SweepLevels : RowKernel {
-  Sweep<T, F> sweep;
+  RowSweep<T, F> sweep;
   SweepShape shape;
   LevelGroup group;
   const int* level_starts;
@@ -233,7 +233,7 @@ class GpuRows {
 
   template <class Exec>
   void sweep(const Exec& exec, const Schedule<Home>& schedule, const LevelGroup& group,
-             const Sweep<T, F>& sweep) const {
+             const RowSweep<T, F>& sweep) const {
     const int b = schedule.pattern.block_size;
     const SweepShape shape(b, ceil_div(ceil_div(schedule.block_count, schedule.pattern.n), 2));
     const Index teams = group.narrow ? 1 : ceil_div(group.positions.size(), shape.rows);

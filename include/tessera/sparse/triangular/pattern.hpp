@@ -111,7 +111,7 @@ struct Factoring {
 
 /// Forward: z = scale D^-1 r - D^-1 L z. Backward: z = z - D^-1 U z.
 template <class T, class F>
-struct Sweep {
+struct RowSweep {
   Pattern pattern;
   const F* values;
   bool backward;

@@ -1,0 +1,122 @@
+#include <Kokkos_Core.hpp>
+#include <memory>
+#include <numeric>
+#include <optional>
+
+#include "device/library.hpp"
+#include "device/views.hpp"
+#include "tessera/krylov.hpp"
+#include "tessera/preconditioners.hpp"
+#include "tessera/sparse/matrix/triplet_plan.hpp"
+#include "tessera/spmv_plan.hpp"
+
+namespace tessera::bench::library {
+namespace {
+
+Ordering ordering_of(const Preconditioning& choice) {
+  return choice.coloured() ? Ordering::coloured : Ordering::natural;
+}
+
+template <class T>
+Factorization factorization_of(const BsrMatrix<T>& a, const Preconditioning& choice) {
+  const auto plan = std::make_shared<std::optional<detail::FactoredPlan<Exec, BsrMatrix<T>>>>();
+  const auto set_up = [=] {
+    const PreconditionerOptions options{ordering_of(choice), choice.single_precision()};
+    if (choice.kind == "jacobi") *plan = BlockJacobi(Exec(), a, options);
+    if (choice.kind == "dilu") *plan = BlockDilu(Exec(), a, options);
+    if (choice.kind == "ilu") *plan = BlockIlu(Exec(), a, options);
+    if (choice.kind == "gauss_seidel")
+      *plan = BlockGaussSeidel(Exec(), a, {options.ordering, true, 1, options.single_precision});
+  };
+  return {set_up, [plan] { plan->value().refactor(); },
+          [plan](const Array& r, const Array& z) {
+            plan->value().apply(flat_view<T>(r), flat_view<T>(z));
+          }};
+}
+
+template <class T>
+struct AppliedFactorization {
+  const Factorization& m;
+  Array shape;
+
+  void apply(const Kokkos::View<T*>& r, const Kokkos::View<T*>& z) const {
+    Array from = shape;
+    Array to = shape;
+    from.data = reinterpret_cast<std::byte*>(r.data());
+    to.data = reinterpret_cast<std::byte*>(z.data());
+    m.apply(from, to);
+  }
+};
+
+template <class T>
+Krylov krylov_of(const BsrMatrix<T>& a, const Factorization& m, const Array& b, const Array& x,
+                 const KrylovCall& call) {
+  const auto workspace = std::make_shared<KrylovWorkspace>();
+  const auto product = std::make_shared<SpmvPlan<Exec, BsrMatrix<T>>>(Exec(), Op::none, a);
+  return [=](const std::function<void(int, double)>& on_step) {
+    const SolveOptions options{call.tolerance, call.max_steps, call.restart, on_step,
+                               workspace.get()};
+    const Flat<T> sides = flat_view<T>(b);
+    const Flat<T> guess = flat_view<T>(x);
+    const auto run = [&](const auto& preconditioner) {
+      if (call.method == "cg") return cg(Exec(), *product, preconditioner, sides, guess, options);
+      return call.method == "gmres"
+                 ? gmres(Exec(), *product, preconditioner, sides, guess, options)
+                 : bicgstab(Exec(), *product, preconditioner, sides, guess, options);
+    };
+    Kokkos::deep_copy(Exec(), guess, T{});
+    const SolveResult result =
+        m.apply ? run(AppliedFactorization<T>{m, x}) : run(NoPreconditioner{});
+    return Solved{result.converged, result.iterations, name(result.reason)};
+  };
+}
+
+}  // namespace
+
+Factorization factorization(const SparseMatrix& a, const Preconditioning& choice) {
+  if (choice.kind == "none") return {[] {}, [] {}, nullptr};
+  return for_scalar(a.values.type, [&](auto zero) {
+    return factorization_of(bsr_matrix<decltype(zero)>(a), choice);
+  });
+}
+
+Krylov krylov(const SparseMatrix& a, const Factorization& m, const Array& b, const Array& x,
+              const KrylovCall& call) {
+  return for_scalar(a.values.type, [&](auto zero) {
+    return krylov_of(bsr_matrix<decltype(zero)>(a), m, b, x, call);
+  });
+}
+
+std::vector<int> ranks_of_rows(const SparseMatrix& a, const Preconditioning& choice) {
+  std::vector<int> ranks(a.block_rows);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  if (!choice.coloured()) return ranks;
+  const auto colours =
+      detail::kernel::label_rows(Exec(), detail::bsr_ref(bsr_matrix<double>(a)),
+                                 {.routine = "bench", .ordering = Ordering::coloured});
+  detail::fetch_elements(Exec(), colours.of_row.data(), a.block_rows, ranks.data());
+  std::vector<int> next(colours.count + 1);
+  for (const int colour : ranks) ++next[colour + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (int& colour_then_rank : ranks) colour_then_rank = next[colour_then_rank]++;
+  return ranks;
+}
+
+Refill refill(Index block_rows, Index block_size, int* rows, int* cols, const Array& terms) {
+  const Index order = block_rows * block_size;
+  const auto plan = std::make_shared<TripletPlan<Exec, double>>(
+      Exec(), order, order, static_cast<int>(block_size), Flat<int>(rows, terms.rows),
+      Flat<int>(cols, terms.rows), flat_view<double>(terms));
+  const Array values{reinterpret_cast<std::byte*>(plan->matrix().values().data()),
+                     terms.type,
+                     plan->matrix().block_count(),
+                     block_size,
+                     block_size,
+                     block_size * block_size,
+                     block_size,
+                     1};
+  return {[=] { plan->refill(flat_view<double>(terms)); },
+          {block_rows, block_rows, nullptr, nullptr, values}};
+}
+
+}  // namespace tessera::bench::library

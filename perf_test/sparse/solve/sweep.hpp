@@ -1,0 +1,20 @@
+#pragma once
+
+#include "sparse/solve/problem.hpp"
+
+namespace tessera::bench {
+
+struct SolveSweep : SystemSweep {
+  std::string matrix{};  ///< A file. It takes the place of `patterns`.
+  std::string rhs{};
+  std::string solution{};
+  Words methods{"gmres"};
+  std::string scalar{};  ///< Empty asks for double, or complex_double for complex files.
+  double tolerance = 1e-8;
+  int max_steps = 1000;
+  int restart = 30;
+};
+
+Jobs jobs_of(const SolveSweep& sweep, const Settings& settings);
+
+}  // namespace tessera::bench

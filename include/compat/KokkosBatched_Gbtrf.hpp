@@ -12,7 +12,8 @@ struct SerialGbtrf {
                                            int m = -1) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("gbtrf", kernel::single_gbtrf(ref(ab), ref(piv), kl, ku, m > 0 ? m : -1));
+    return reported("gbtrf", kernel::single_gbsv(kernel::OneThread{}, ref(ab), ref(piv), {}, kl, ku,
+                                                 m > 0 ? m : -1));
   }
 };
 

@@ -12,8 +12,8 @@ struct SerialGbtrs {
                                            int kl, int ku) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("gbtrs",
-                    kernel::single_gbtrs(op_of<ArgTrans>, input(ab), input(piv), ref(x), kl, ku));
+    return reported("gbtrs", kernel::single_gbtrs(kernel::OneThread{}, op_of<ArgTrans>, input(ab),
+                                                  input(piv), ref(x), kl, ku));
   }
 };
 

@@ -86,7 +86,7 @@ void to_band(const Exec& exec, Uplo uplo, const Dense& A, const Band& AB) {
   const auto bands = checked_bands(routine, uplo, as_batch(AB));
   require_order(routine, dense.shape(), bands);
   require_apart(routine, {{"A", dense}, {"AB", bands}});
-  require_room(routine, triangle_width(exec, uplo, dense), bands);
+  require_room(routine, triangle_width(exec, uplo, dense, greater(bands.kd(), 0)), bands);
   fill_bands(exec, bands, DenseEntries<scalar_of<Band>>{dense});
 }
 
@@ -125,7 +125,7 @@ void from_band(const Exec& exec, Uplo uplo, const Band& AB, const Dense& A,
   const auto bands = checked_bands(routine, uplo, as_batch(AB).all_const());
   require_order(routine, dense.shape(), bands);
   require_apart(routine, {{"A", dense}, {"AB", bands}});
-  const MemoryOrder order(dense);
+  const MemoryOrder order(exec, dense);
   for_each_index(exec, "tessera::from_band", order.size(),
                  FillDense<scalar_of<Dense>>{dense, order, {bands, kind == BandKind::hermitian}});
 }

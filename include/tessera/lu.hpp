@@ -1,17 +1,13 @@
 #pragma once
 
-#include "tessera/banded/lu/spec.hpp"
+#include "tessera/band_lu.hpp"
 #include "tessera/core/concepts.hpp"
 #include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera/dense/lu/spec.hpp"
 
-/// LU factors of dense and band matrices. Factors and storage are LAPACK's; pivots are LAPACK's
-/// minus one. A band array has at least 2 kl + ku + 1 rows, of which the first kl take fill-in.
+// LU factors of dense matrices. Factors are LAPACK's; pivots are LAPACK's minus one.
 namespace tessera {
 namespace detail {
-
-template <class View, int... Ranks>
-concept PivotView = ViewOfRank<View, Ranks...> && std::integral<scalar_of<View>>;
 
 template <class View, int Rank>
 using pivots_or_stand_in =
@@ -55,7 +51,7 @@ auto pivots_of_batch(const Pivots& pivots, Index count) {
 }  // namespace detail
 
 /// Matrices are (batch, row, column), pivots (batch, step) and B (batch, n) or (batch, n, nrhs).
-/// An input without the batch index serves the whole batch. For a dense matrix, NoPivoting{} may
+/// An input without the batch index serves the whole batch. NoPivoting{} may
 /// take the place of the pivots. Each routine throws std::invalid_argument on mismatched extents or
 /// overlapping arguments, and fills a member's output with NaN if one of its pivots is not a row.
 namespace batched {
@@ -112,33 +108,6 @@ void invert(const Exec& exec, const AView& A, const Info& info, const Options& o
             options);
 }
 
-/// getrf for bands with kl diagonals below and ku above. The matrices are square unless `rows` is
-/// given.
-template <ExecutionSpace Exec, ViewOfRank<3> ABView, detail::PivotView<2> Pivots,
-          detail::InfoView<Exec> Info>
-  requires Output<ABView, Exec> && Writable<Pivots> && AccessibleFrom<Pivots, Exec>
-void gbtrf(const Exec& exec, int kl, int ku, const ABView& AB, const Pivots& pivots,
-           const Info& info, std::int64_t rows = -1, const Options& options = {}) {
-  using namespace detail;
-  using Problem = GbtrfProblem<scalar_of<ABView>, scalar_of<Pivots>>;
-  const auto a = band_batch(Problem::routine, batch_ref(AB), kl, ku, rows);
-  spec::run(exec, Problem{a, batch_ref(pivots), batch_ref(info)}, options);
-}
-
-/// Solves op(A[p]) X = B[p] in place, given gbtrf's factors.
-template <ExecutionSpace Exec, ViewOfRank<2, 3> ABView, detail::PivotView<ABView::rank - 1> Pivots,
-          ViewOfRank<2, 3> BView>
-  requires Output<BView, Exec> && Input<ABView, Exec, scalar_of<BView>> &&
-           AccessibleFrom<Pivots, Exec>
-void gbtrs(const Exec& exec, Op op, int kl, int ku, const ABView& AB, const Pivots& pivots,
-           const BView& B, const Options& options = {}) {
-  using namespace detail;
-  using Problem = GbtrsProblem<scalar_of<BView>, scalar_of<Pivots>>;
-  const auto b = batch_ref(B);
-  const auto a = band_batch(Problem::routine, operand_ref(AB, b.count), kl, ku);
-  spec::run(exec, Problem{op, a, operand_ref<2>(pivots, b.count), b}, options);
-}
-
 /// Swaps row j of each matrix with its row pivots(p, j), for each j in turn.
 template <ExecutionSpace Exec, detail::PivotView<1, 2> Pivots, ViewOfRank<2, 3> AView>
   requires Output<AView, Exec> && AccessibleFrom<Pivots, Exec>
@@ -185,22 +154,6 @@ template <detail::OneMatrix AView>
 KOKKOS_FORCEINLINE_FUNCTION int invert(const AView& a) {
   using namespace detail;
   return kernel::single_invert(kernel::Alone<AView>{}, matrix_ref(a));
-}
-
-template <detail::OneMatrix ABView, detail::PivotView<1> Pivots>
-  requires Writable<ABView> && Writable<Pivots>
-KOKKOS_INLINE_FUNCTION int gbtrf(int kl, int ku, const ABView& ab, const Pivots& pivots,
-                                 std::int64_t rows = -1) {
-  using namespace detail;
-  return kernel::single_gbtrf(matrix_ref(ab), matrix_ref(pivots), kl, ku, rows);
-}
-
-template <detail::OneMatrix ABView, detail::PivotView<1> Pivots, detail::VectorsFor<ABView> BView>
-KOKKOS_INLINE_FUNCTION int gbtrs(Op op, int kl, int ku, const ABView& ab, const Pivots& pivots,
-                                 const BView& b) {
-  using namespace detail;
-  return kernel::single_gbtrs(op, matrix_ref(ab).as_const(), matrix_ref(pivots).as_const(),
-                              matrix_ref(b), kl, ku);
 }
 
 template <detail::PivotView<1> Pivots, ViewOfRank<1, 2> AView>

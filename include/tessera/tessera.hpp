@@ -1,11 +1,14 @@
 #pragma once
 
 #include "tessera/band.hpp"
+#include "tessera/band_lu.hpp"
 #include "tessera/band_storage.hpp"
+#include "tessera/block_tridiagonal.hpp"
 #include "tessera/cholesky.hpp"
 #include "tessera/gemm.hpp"
 #include "tessera/gemv.hpp"
 #include "tessera/krylov.hpp"
+#include "tessera/lines.hpp"
 #include "tessera/lu.hpp"
 #include "tessera/mixed_sizes.hpp"
 #include "tessera/pack.hpp"

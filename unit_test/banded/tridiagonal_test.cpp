@@ -3,8 +3,7 @@
 #include "tessera/tridiagonal.hpp"
 
 #include "support/dense.hpp"
-#include "support/in_kernel.hpp"
-#include "support/operands.hpp"
+#include "support/line_suite.hpp"
 
 namespace kernel_tests {
 namespace {
@@ -16,6 +15,7 @@ struct TridiagonalCase {
   Index bad_place = -1;  ///< In member 1.
   Exact bad_pivot{};
   bool shared = false;  ///< The solves use the first factor for all.
+  bool grows = false;   ///< Multipliers exceed 1.
 
   friend std::ostream& operator<<(std::ostream& out, const TridiagonalCase& what) {
     return out << what.count << " of order " << what.n << ", " << what.storage << ", bad place "
@@ -34,18 +34,25 @@ struct TridiagonalCall : TridiagonalCase {
     D.for_each([&](const Triple& at) { D.set(at, random.value(D.kind()) + Exact{4}); });
     if (bad_place >= 0) D.set({1, bad_place, 0}, bad_pivot);
     E.fill(random);
+    E.for_each([&](const Triple& at) {
+      if (!grows || at[1] % 2 == 1) return;
+      D.set(at, {1});
+      E.set(at, {1.25});
+      D.set({at[0], at[1] + 1, 0}, {8});
+      if (at[1] > 0) E.set({at[0], at[1] - 1, 0}, {0.25});
+    });
     B.fill(random);
     info.fill({-1});
     for (const Array* array : {&D, &E, &info, &B}) array->send();
   }
 
-  Dense matrix(Index p, Uplo uplo) const {
-    Dense a{n, n};
+  Entries matrix(Index p) const {
+    Entries a(n);
     for (Index i = 0; i < n; ++i) {
-      a(i, i) = D.sent({p, i, 0});
+      a.add(i, i, D.sent({p, i, 0}));
       if (i == 0) continue;
-      a(i, i - 1) = E.sent({p, i - 1, 0}).conjugated(uplo == Uplo::upper);
-      a(i - 1, i) = a(i, i - 1).conjugated();
+      a.add(i, i - 1, E.sent({p, i - 1, 0}).conjugated(uplo == Uplo::upper));
+      a.add(i - 1, i, E.sent({p, i - 1, 0}).conjugated(uplo == Uplo::lower));
     }
     return a;
   }
@@ -68,6 +75,8 @@ struct TridiagonalCall : TridiagonalCase {
     return AssertionSuccess();
   }
 
+  bool factors = true;
+  Uplo uplo = Uplo::lower;
   Array D;
   Array E;
   Array info;
@@ -83,48 +92,55 @@ struct OneTridiagonal {
   Strided<T**> E;
   Strided<T***> B;
 
-  KOKKOS_FUNCTION int operator()(int p) const {
+  explicit OneTridiagonal(const TridiagonalCall& call)
+      : factors(call.factors),
+        uplo(call.uplo),
+        shared(call.shared),
+        D(call.D.matrix<tessera::detail::real_t<T>>()),
+        E(call.E.matrix<T>()),
+        B(call.B.batch<T>()) {}
+
+  template <class... Member>
+  KOKKOS_FUNCTION int operator()(int p, const Member&... member) const {
     const auto d = Kokkos::subview(D, shared && !factors ? 0 : p, Kokkos::ALL);
     const auto e = Kokkos::subview(E, shared && !factors ? 0 : p, Kokkos::ALL);
-    return factors ? tessera::serial::pttrf(d, e)
-                   : tessera::serial::pttrs(uplo, d, e, matrix_of(B, p));
+    if constexpr (sizeof...(Member) == 0) {
+      return factors ? tessera::serial::pttrf(d, e)
+                     : tessera::serial::pttrs(uplo, d, e, matrix_of(B, p));
+    } else {
+      return factors ? tessera::team::pttrf(member..., d, e)
+                     : tessera::team::pttrs(member..., uplo, d, e, matrix_of(B, p));
+    }
   }
 };
 
-struct TridiagonalSubject {
-  Kind kind;
-  bool batched;
-  void (*run)(const TridiagonalCall&, bool batched, bool factors, Uplo);
+template <class T, Workers Who>
+void tridiagonal_in_kernel(const TridiagonalCall& call) {
+  const OneTridiagonal<T> one(call);
+  call.factors ? run_in_kernel(Who, one, call.info) : require_status(0, Who, call.count, one);
+}
 
-  friend std::ostream& operator<<(std::ostream& out, const TridiagonalSubject& subject) {
-    return out << subject.kind.name << (subject.batched ? "_batched" : "_serial");
-  }
-};
-
-template <class T>
-void run_tridiagonal(const TridiagonalCall& call, bool batched, bool factors, Uplo uplo) {
-  using Real = tessera::detail::real_t<T>;
-  const OneTridiagonal<T> one{
-      factors, uplo, call.shared, call.D.matrix<Real>(), call.E.matrix<T>(), call.B.batch<T>()};
-  if (!batched) {
-    factors ? run_in_kernel(Workers::serial, one, call.info)
-            : require_status(0, Workers::serial, call.count, one);
-  } else if (factors) {
-    tessera::batched::pttrf(Exec(), one.D, one.E, call.info.vector<int>());
+template <class T, class Space>
+void batched_tridiagonal(const TridiagonalCall& call) {
+  const OneTridiagonal<T> all(call);
+  if (call.factors) {
+    tessera::batched::pttrf(Space(), all.D, all.E, call.info.vector<int>());
   } else if (call.shared) {
-    tessera::batched::pttrs(Exec(), uplo, call.D.vector<const Real>(1), call.E.vector<const T>(1),
-                            one.B);
+    tessera::batched::pttrs(Space(), call.uplo, call.D.vector<const tessera::detail::real_t<T>>(1),
+                            call.E.vector<const T>(1), all.B);
   } else {
-    tessera::batched::pttrs(Exec(), uplo, one.D, one.E, one.B);
+    tessera::batched::pttrs(Space(), call.uplo, all.D, all.E, all.B);
   }
 }
 
-AssertionResult verify(const TridiagonalSubject& subject, const TridiagonalCase& what) {
-  TridiagonalCall call(subject.kind, what);
-  subject.run(call, subject.batched, true, Uplo::lower);
+AssertionResult verify(const Route<TridiagonalCall>& route, const TridiagonalCase& what) {
+  TridiagonalCall call(route.kind, what);
+  route.run(call);
+  call.factors = false;
   for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
     call.B.send();
-    subject.run(call, subject.batched, false, uplo);
+    call.uplo = uplo;
+    route.run(call);
     for (Array* output : {&call.D, &call.E, &call.info, &call.B}) {
       if (auto result = output->receive("an output"); !result) return result;
     }
@@ -134,14 +150,13 @@ AssertionResult verify(const TridiagonalSubject& subject, const TridiagonalCase&
         return AssertionFailure() << "info must be " << info;
       if (info != 0) continue;
       if (auto result = call.has_lapacks_factor(p); !result) return result;
-      if (auto result = solves(call.matrix(what.shared ? 0 : p, uplo), call.B, p); !result)
-        return result;
+      if (auto result = call.matrix(what.shared ? 0 : p).solves(call.B, p); !result) return result;
     }
   }
   return AssertionSuccess();
 }
 
-class Tridiagonal : public Suite<TridiagonalSubject, TridiagonalCase> {};
+class Tridiagonal : public Suite<Route<TridiagonalCall>, TridiagonalCase> {};
 
 TEST_P(Tridiagonal, EveryOrderAndBatch) {
   for (const Index n : {0, 1, 2, 9, 17, 40}) {
@@ -178,14 +193,41 @@ TEST_P(Tridiagonal, AFailedPivotGetsItsInfoAndSparesTheOtherMatrices) {
   }
 }
 
-template <class... T>
-std::vector<TridiagonalSubject> tridiagonal_subjects() {
-  return {{kind_of<T>(), true, run_tridiagonal<T>}...,
-          {kind_of<T>(), false, run_tridiagonal<T>}...};
+TEST_P(Tridiagonal, LongSystemsAndLargeMultipliers) {
+  expect_correct({.count = 1, .n = 4611});
+  expect_correct({.count = 9, .n = 1100, .storage = {layout_left}});
+  expect_correct({.count = 150, .n = 20, .storage = {layout_left}, .grows = true});
 }
 
-TESSERA_RUN_SUITE(All, Tridiagonal,
-                  (tridiagonal_subjects<float, double, ComplexFloat, ComplexDouble>()));
+/// What a CPU with many threads does for a few systems.
+[[maybe_unused]] void tridiagonal_in_segments(const TridiagonalCall& call) {
+  namespace detail = tessera::detail;
+  const OneTridiagonal<double> all(call);
+  if (call.factors || call.n == 0) return batched_tridiagonal<double, Exec>(call);
+  detail::PttrsProblem<double> problem{call.uplo,
+                                       {detail::batch_ref(all.D).all_const()},
+                                       {detail::batch_ref(all.E).all_const()},
+                                       {detail::batch_ref(all.B)}};
+  if (call.shared) problem.d.batch_stride = problem.e.batch_stride = 0;
+  detail::kernel::CpuTridiagonal::in_segments(Kokkos::DefaultHostExecutionSpace(), problem);
+}
+
+const Route<TridiagonalCall> tridiagonal_routes[] = {
+    {kind_of<double>(), "batched", batched_tridiagonal<double, Exec>},
+    {kind_of<ComplexFloat>(), "batched", batched_tridiagonal<ComplexFloat, Exec>},
+    {kind_of<ComplexFloat>(), "serial", tridiagonal_in_kernel<ComplexFloat, Workers::serial>},
+    {kind_of<ComplexFloat>(), "team", tridiagonal_in_kernel<ComplexFloat, Workers::team>},
+    TESSERA_WITH_EMULATOR(
+        {kind_of<double>(), "segments", tridiagonal_in_segments},
+        {kind_of<ComplexDouble>(), "emulated", batched_tridiagonal<ComplexDouble, EmulatedGpu>}, )
+        TESSERA_MORE_SCALARS(
+            {kind_of<float>(), "batched", batched_tridiagonal<float, Exec>},
+            {kind_of<ComplexDouble>(), "batched", batched_tridiagonal<ComplexDouble, Exec>},
+            {kind_of<double>(), "serial", tridiagonal_in_kernel<double, Workers::serial>},
+            TESSERA_WITH_EMULATOR(
+                {kind_of<float>(), "emulated", batched_tridiagonal<float, EmulatedGpu>}))};
+
+TESSERA_RUN_SUITE(All, Tridiagonal, tridiagonal_routes);
 
 using TridiagonalArguments = Operands;
 

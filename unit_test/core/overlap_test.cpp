@@ -14,17 +14,18 @@ using tessera::detail::Footprint;
 Footprint random_footprint(Draw& draw) {
   const Index width = draw.one_of({4, 8});
   Footprint footprint{draw.below(40) * 4, width, {}};
-  for (auto& axis : footprint.axes) axis = {draw.below(14) * width, draw.size(3)};
+  for (int used = 0; used < 4; ++used)
+    footprint.axes[draw.below(Footprint::most_axes)] = {draw.below(14) * width, draw.size(3)};
   return footprint;
 }
 
 std::multiset<Index> bytes_of(const Footprint& footprint) {
   std::multiset<Index> bytes;
-  const auto [a, b, c] = footprint.axes;
-  for (Index n = 0; n < a.extent * b.extent * c.extent * footprint.width; ++n) {
-    const Index entry = n / footprint.width;
-    bytes.insert(footprint.start + n % footprint.width + entry % a.extent * a.stride +
-                 entry / a.extent % b.extent * b.stride + entry / a.extent / b.extent * c.stride);
+  for (Index byte = 0; byte < footprint.width; ++byte) bytes.insert(footprint.start + byte);
+  for (const auto& [stride, extent] : footprint.axes) {
+    for (const Index byte : std::exchange(bytes, {})) {
+      for (Index step = 0; step < extent; ++step) bytes.insert(byte + step * stride);
+    }
   }
   return bytes;
 }

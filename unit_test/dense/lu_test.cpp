@@ -171,16 +171,70 @@ TESSERA_RUN_SUITE(
     All, Lu, (lu_subjects<double, ComplexFloat TESSERA_MORE_SCALARS(, float, ComplexDouble)>()));
 
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
-/// A GPU's band factorization, which gives large matrices a team each.
+/// A GPU's band kernels.
 void run_emulated_lu(const LuCall& call, bool batched, bool factors, Op op) {
-  if (!factors || !call.banded()) return run_lu<double>(call, batched, factors, op);
-  tessera::batched::gbtrf(EmulatedGpu{}, call.kl, call.ku, call.A.batch<double>(),
-                          call.pivots.matrix<int>(), call.info.vector<int>(), call.m);
+  if (!call.banded()) return run_lu<double>(call, batched, factors, op);
+  const auto A = call.A.batch<double>();
+  const auto pivots = call.pivots.matrix<int>();
+  factors ? tessera::batched::gbtrf(EmulatedGpu{}, call.kl, call.ku, A, pivots,
+                                    call.info.vector<int>(), call.m)
+          : tessera::batched::gbtrs(EmulatedGpu{}, op, call.kl, call.ku, A, pivots,
+                                    call.B.batch<double>());
 }
 
 TESSERA_RUN_SUITE(Emulated, Lu,
                   (std::vector<LuSubject>{{kind_of<double>(), true, run_emulated_lu}}));
 #endif
+
+struct OneGbsv {
+  int kl;
+  int ku;
+  bool in_two_calls;
+  Strided<double***> A;
+  Strided<int**> pivots;
+  Strided<double***> B;
+
+  template <class... Member>
+  KOKKOS_FUNCTION int operator()(int p, const Member&... member) const {
+    namespace team = tessera::team;
+    const auto a = matrix_of(A, p);
+    const auto b = matrix_of(B, p);
+    const auto swaps = Kokkos::subview(pivots, p, Kokkos::ALL);
+    if constexpr (sizeof...(Member) == 0) {
+      return tessera::serial::gbsv(kl, ku, a, swaps, b);
+    } else {
+      if (!in_two_calls) return team::gbsv(member..., kl, ku, a, swaps, b);
+      const int info = team::gbtrf(member..., kl, ku, a, swaps);
+      return info != 0 ? info : team::gbtrs(member..., Op::none, kl, ku, a, swaps, b);
+    }
+  }
+};
+
+TEST(Gbsv, FactorsAndSolvesAllButASingularMember) {
+  for (const auto& [kl, ku] : {std::pair(1, 1), {2, 1}, {3, 4}, {0, 2}, {30, 9}}) {
+    for (int form = 0; form < 4; ++form) {
+      LuCall call(kind_of<double>(), {.m = 37, .n = 37, .kl = kl, .ku = ku, .zero_column = 5});
+      const OneGbsv all{kl,
+                        ku,
+                        form == 3,
+                        call.A.batch<double>(),
+                        call.pivots.matrix<int>(),
+                        call.B.batch<double>()};
+      form == 0 ? tessera::batched::gbsv(Exec(), kl, ku, all.A, all.pivots, all.B,
+                                         call.info.vector<int>())
+                : run_in_kernel(form == 1 ? Workers::serial : Workers::team, all, call.info);
+      for (Array* output : {&call.A, &call.pivots, &call.B, &call.info})
+        ASSERT_TRUE(output->receive("an output"));
+      for (const Index p : {0, 2}) {
+        EXPECT_EQ(call.info.received({p, 0, 0}).re, 0);
+        EXPECT_LT(call.factor_ratio(p), largest_ratio);
+        EXPECT_TRUE(solves(call.matrices[p], call.B, p)) << call << ", form " << form;
+      }
+      EXPECT_EQ(call.info.received({1, 0, 0}).re, 6);
+      EXPECT_EQ(call.B.received({1, 36, 1}), call.B.sent({1, 36, 1}));
+    }
+  }
+}
 
 TEST(LuViews, OneFactorServesABatchAndPivotsFromOneShow) {
   LuCall call(kind_of<double>(), {.m = 6, .n = 6, .kl = 1, .ku = 2});

@@ -116,6 +116,7 @@ TEST_F(Queueing, SolversAndPacking) {
     batched::tbsv(exec, Uplo::upper, Op::none, tessera::Diag::unit, AB, B);
     batched::pttrf(exec, D, E, info);
     batched::pttrs(exec, Uplo::lower, D, E, B);
+    batched::gtsv(exec, E, D, E, B, info);
     batched::getrf(exec, AB, pivots, info);
     batched::getrs(exec, Op::none, AB, pivots, B);
     batched::invert(exec, AB, info);

@@ -14,9 +14,14 @@ struct Argument {
   bool written;
   Index count = -1;  ///< Of a batch.
 
-  template <class T>
-  Argument(const char* argument, const BatchRef<T>& batch)
-      : name(argument), bytes(footprint(batch)), written(!std::is_const_v<T>), count(batch.count) {}
+  /// A BatchRef, or a type derived from one.
+  template <class Batch>
+    requires requires(Batch batch) { batch.count; }
+  Argument(const char* argument, const Batch& batch)
+      : name(argument),
+        bytes(footprint(batch)),
+        written(!std::is_const_v<std::remove_pointer_t<decltype(batch.data)>>),
+        count(batch.count) {}
   template <class T>
   Argument(const char* argument, const MatrixRef<T>& array)
       : name(argument), bytes(footprint(array)), written(!std::is_const_v<T>) {}

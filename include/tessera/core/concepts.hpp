@@ -50,6 +50,9 @@ namespace detail {
 template <class View, class Exec>
 concept InfoView = ViewOfRank<View, 1> && Writable<View> && Input<View, Exec, int>;
 
+template <class View, int... Ranks>
+concept PivotView = ViewOfRank<View, Ranks...> && std::integral<scalar_of<View>>;
+
 template <class View>
 concept OneMatrix = ViewOfRank<View, 2> && Scalar<scalar_of<View>>;
 

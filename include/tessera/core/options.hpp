@@ -71,6 +71,12 @@ struct BandOptions {
   Selection* explain = nullptr;
 };
 
+struct LineOptions {
+  bool periodic = false;  ///< Rows and columns count modulo the order.
+  Backend backend = Backend::automatic;
+  Selection* explain = nullptr;
+};
+
 namespace detail {
 
 /// What a back end keeps between the applications of one plan: descriptors and workspace.

@@ -12,15 +12,20 @@ namespace tessera::detail {
 /// The bytes that an argument occupies: `width` of them at every point of a strided grid.
 struct Footprint {
   struct Axis {
-    Index stride;
-    Index extent;
+    Index stride = 0;
+    Index extent = 1;
   };
+  static constexpr int most_axes = 7;  ///< A View of rank 6, and the parts of its complex entries.
 
   Index start;
   Index width;
-  std::array<Axis, 3> axes;
+  std::array<Axis, most_axes> axes;
 
-  bool empty() const { return axes[0].extent == 0 || axes[1].extent == 0 || axes[2].extent == 0; }
+  bool empty() const {
+    bool any = false;
+    for (const Axis& axis : axes) any |= axis.extent == 0;
+    return any;
+  }
 
   /// From the first point of the grid to the last.
   Index reach() const {
@@ -68,7 +73,7 @@ Footprint footprint(const MatrixRef<T>& matrix) {
 
 /// Whether steps in a and in b can close a gap between them.
 [[gnu::cold]] inline bool close_gap(const Footprint& a, const Footprint& b, Index gap) {
-  std::array<Footprint::Axis, 6> axes{};
+  std::array<Footprint::Axis, std::size_t{2} * Footprint::most_axes> axes{};
   int count = 0;
   for (const Footprint* side : {&a, &b}) {
     for (Footprint::Axis axis : side->axes) {
@@ -105,12 +110,13 @@ inline void require_disjoint(const char* routine, const char* output_name, const
 /// Whether each axis steps past all that the axes of smaller stride cover, as in any usual layout.
 inline bool is_nested(const Footprint& array) {
   for (const Footprint::Axis& axis : array.axes) {
+    if (axis.extent <= 1) continue;
     Index covered = array.width;
     for (const Footprint::Axis& inner : array.axes) {
       if (&inner != &axis && inner.stride <= axis.stride)
         covered += inner.stride * (inner.extent - 1);
     }
-    if (axis.extent > 1 && axis.stride < covered) return false;
+    if (axis.stride < covered) return false;
   }
   return true;
 }

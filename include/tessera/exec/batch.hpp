@@ -68,6 +68,15 @@ struct OutOfMemory : std::bad_alloc {
   const char* what() const noexcept override { return cause->c_str(); }
 };
 
+/// Not initialized, so that the thread that uses it touches it first.
+inline std::shared_ptr<char> host_workspace(const char* routine, Index bytes) {
+  constexpr Index line = arch::cache_line_bytes;
+  std::shared_ptr<char> memory(
+      static_cast<char*>(std::aligned_alloc(line, ceil_div(bytes, line) * line)), std::free);
+  if (!memory) fail<OutOfMemory>(routine, "no memory for ", bytes, " bytes of workspace");
+  return memory;
+}
+
 /// A thread may have this much however small the operands are.
 inline constexpr Index small_workspace_bytes = Index{8} << 20;
 
@@ -106,11 +115,7 @@ class EachLane {
     if (bytes > lesser(greater(small_workspace_bytes, 2 * operand_bytes / threads), most))
       return false;
     bytes_ = ceil_div(bytes, arch::cache_line_bytes) * arch::cache_line_bytes;
-    // Not initialized, so that the thread that uses it touches it first.
-    memory_.reset(static_cast<char*>(std::aligned_alloc(arch::cache_line_bytes, threads * bytes_)),
-                  std::free);
-    if (!memory_)
-      fail<OutOfMemory>(routine, "no memory for ", threads * bytes_, " bytes of workspace");
+    memory_ = host_workspace(routine, threads * bytes_);
     return true;
   }
 

@@ -164,6 +164,19 @@ struct TeamThreads : SharedLoops<TeamThreads<Team>> {
   }
 };
 
+/// Shares out the columns of b. solve(column) returns a status, of which all get the first
+/// column's. With no columns, solve gets b.
+template <class Workers, class Sides, class Solve>
+KOKKOS_FORCEINLINE_FUNCTION int for_each_side(const Workers& workers, const Sides& b,
+                                              const Solve& solve) {
+  const int status = workers.sum(greater(b.cols, 1), [&](Index k) {
+    const int own = solve(b.columns(k, lesser(b.cols, 1)));
+    return k == 0 ? own : 0;
+  });
+  workers.barrier();
+  return status;
+}
+
 template <class Integer, int Size>
 struct Few {
   static constexpr int size = Size;

@@ -27,19 +27,28 @@ LuBatch<T> band_batch(const char* routine, const BatchRef<T>& ab, Index kl, Inde
   return {ab, kernel::band_lu<T>(ab, kl, ku, rows)};
 }
 
+template <class T>
+void require_band_system(const char* routine, const kernel::LuMatrix<T>& a, Index b_rows) {
+  require(a.rows == b_rows && a.cols == b_rows, routine, "the matrices are ", a.shape(),
+          " but B has ", b_rows, " rows; all three must match");
+}
+
+/// gbtrf, and gbsv if there is a b.
 template <class T, class Pivot>
 struct GbtrfProblem {
-  static constexpr const char* routine = "batched::gbtrf";
   using Options = tessera::Options;
 
+  const char* routine;
   LuBatch<T> a;
   BatchRef<Pivot> pivots;
   BatchRef<int> info;
+  BatchRef<T> b{{}, -1, 0};
 
   void validate() const {
+    if (b.count >= 0) require_band_system(routine, a.first, b.rows);
     require_pivots<Pivot>(routine, a.first.shape(), a.first.last_pivot(), pivots.rows);
     require_info_to_hold(routine, a.first.steps());
-    require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"info", info}});
+    require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"B", b}, {"info", info}});
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Index count() const { return info.count; }
@@ -53,7 +62,7 @@ struct GbtrfProblem {
 
   template <class Workers>
   KOKKOS_FORCEINLINE_FUNCTION void member(const Workers& workers, Index p) const {
-    const int status = kernel::factor_band_lu(workers, a[p], pivots[p]);
+    const int status = kernel::factor_and_solve_band(workers, a[p], pivots[p], b[p]);
     workers.for_each(1, [&](Index /*one*/) { info[p](0, 0) = status; });
   }
 };
@@ -69,8 +78,7 @@ struct GbtrsProblem {
   BatchRef<T> b;
 
   void validate() const {
-    require(a.first.rows == b.rows && a.first.cols == b.rows, routine, "the matrices are ",
-            a.first.shape(), " but B has ", b.rows, " rows; all three must match");
+    require_band_system(routine, a.first, b.rows);
     require_pivots<Pivot>(routine, a.first.shape(), a.first.last_pivot(), pivots.rows);
     require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"B", b}});
   }

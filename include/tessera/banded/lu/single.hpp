@@ -168,6 +168,20 @@ KOKKOS_INLINE_FUNCTION int solve_band_lu(Op op, const LuMatrix<const T> a,
   return 0;
 }
 
+/// b may have no columns.
+template <class Workers, class T, class Pivot>
+KOKKOS_INLINE_FUNCTION int factor_and_solve_band(const Workers& workers, const LuMatrix<T>& a,
+                                                 const MatrixRef<Pivot>& pivots,
+                                                 const MatrixRef<T>& b) {
+  const int info = factor_band_lu(workers, a, pivots);
+  workers.barrier();
+  if (info != 0 || b.cols == 0) return info;
+  return for_each_side(workers, b, [&](const MatrixRef<T>& side) {
+    return solve_band_lu<T, Pivot>(Op::none, {a.as_const(), a.lower, a.upper}, pivots.as_const(),
+                                   side);
+  });
+}
+
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool holds_band(const MatrixRef<T>& ab, Index kl, Index ku) {
   return kl >= 0 && ku >= 0 && (ab.rows > 2 * kl + ku || ab.cols == 0);
@@ -184,18 +198,24 @@ KOKKOS_FORCEINLINE_FUNCTION LuMatrix<T> band_lu(const MatrixRef<T>& ab, Index kl
       ku};
 }
 
-template <class T, class Pivot>
-KOKKOS_INLINE_FUNCTION int single_gbtrf(const MatrixRef<T>& ab, const MatrixRef<Pivot>& pivots,
-                                        Index kl, Index ku, Index rows) {
-  return holds_band(ab, kl, ku) ? factor_band_lu(OneThread{}, band_lu(ab, kl, ku, rows), pivots)
-                                : -1;
+/// gbsv, or gbtrf if b has no columns.
+template <class Workers, class T, class Pivot>
+KOKKOS_INLINE_FUNCTION int single_gbsv(const Workers& workers, const MatrixRef<T>& ab,
+                                       const MatrixRef<Pivot>& pivots, const MatrixRef<T>& b,
+                                       Index kl, Index ku, Index rows = -1) {
+  if (!holds_band(ab, kl, ku)) return -1;
+  if (b.cols > 0 && b.rows != ab.cols) return -3;
+  return factor_and_solve_band(workers, band_lu(ab, kl, ku, rows), pivots, b);
 }
 
-template <class T, class Pivot>
-KOKKOS_INLINE_FUNCTION int single_gbtrs(Op op, const MatrixRef<const T>& ab,
+template <class Workers, class T, class Pivot>
+KOKKOS_INLINE_FUNCTION int single_gbtrs(const Workers& workers, Op op, const MatrixRef<const T>& ab,
                                         const MatrixRef<const Pivot>& pivots, const MatrixRef<T>& b,
                                         Index kl, Index ku) {
-  return holds_band(ab, kl, ku) ? solve_band_lu(op, band_lu(ab, kl, ku), pivots, b) : -1;
+  if (!holds_band(ab, kl, ku)) return -1;
+  return for_each_side(workers, b, [&](const MatrixRef<T>& side) {
+    return solve_band_lu(op, band_lu(ab, kl, ku), pivots, side);
+  });
 }
 
 }  // namespace tessera::detail::kernel

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "tessera/banded/lu/cpu.hpp"
+#include "tessera/banded/lu/narrow.hpp"
 #include "tessera/spec/selector.hpp"
 
 namespace tessera::detail::spec {
 
 template <class T, class Pivot>
-struct Backends<GbtrfProblem<T, Pivot>> : Selector<Native<kernel::EachMember>> {};
+struct Backends<GbtrfProblem<T, Pivot>> : Selector<Native<kernel::BandLu>> {};
 template <class T, class Pivot>
-struct Backends<GbtrsProblem<T, Pivot>> : Selector<Native<kernel::CpuGbtrs, kernel::EachMember>> {};
+struct Backends<GbtrsProblem<T, Pivot>> : Selector<Native<kernel::CpuGbtrs, kernel::BandLu>> {};
 
 }  // namespace tessera::detail::spec
 

@@ -17,30 +17,58 @@ struct Place {
   Index j;
 };
 
-/// Numbers the entries of a batch so that neighbouring threads touch neighbouring memory.
-struct MemoryOrder {
-  Index count;
-  Index rows;
-  Index cols;
-  bool batch_fastest;
-  bool rows_before_cols;
+/// Cuts a batch into runs along its fastest axis, and numbers them in the order of memory. A GPU's
+/// runs are short, and its neighbouring threads take turns.
+class MemoryOrder {
+ public:
+  template <class Exec, class T>
+  MemoryOrder(const Exec& /*exec*/, const BatchRef<T>& batch)
+      : batch_fastest_(batch.interleaved()),
+        rows_before_cols_(batch.row_stride <= batch.col_stride),
+        nearer_(rows_before_cols_ ? batch.rows : batch.cols),
+        further_(rows_before_cols_ ? batch.cols : batch.rows),
+        length_(batch_fastest_ ? batch.count : nearer_),
+        turns_(kernel::is_gpu<Exec> ? ceil_div(length_, gpu_run) : 1),
+        size_(length_ == 0 ? 0 : batch.count * batch.rows * batch.cols / length_ * turns_) {}
 
-  template <class T>
-  explicit MemoryOrder(const BatchRef<T>& batch)
-      : count(batch.count),
-        rows(batch.rows),
-        cols(batch.cols),
-        batch_fastest(batch.interleaved()),
-        rows_before_cols(batch.row_stride <= batch.col_stride) {}
+  Index size() const { return size_; }
 
-  Index size() const { return count * rows * cols; }
-
-  KOKKOS_FUNCTION Place operator()(Index index) const {
-    const Index p = batch_fastest ? index % count : index / (rows * cols);
-    const Index entry = batch_fastest ? index / count : index % (rows * cols);
-    if (rows_before_cols) return {p, entry % rows, entry / rows};
-    return {p, entry / cols, entry % cols};
+  /// Calls visit(place) for the entries of a run with `least` <= i - j <= `most`.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(Index run, const Visit& visit, Index least = -no_limit,
+                                            Index most = no_limit) const {
+    const Index line = index_quotient(run, turns_);
+    const Index turn = run - line * turns_;
+    const Index slow = index_quotient(line, batch_fastest_ ? nearer_ : further_);
+    const Index middle = line - slow * (batch_fastest_ ? nearer_ : further_);
+    if (batch_fastest_) {
+      const Index i = rows_before_cols_ ? middle : slow;
+      const Index j = rows_before_cols_ ? slow : middle;
+      if (i - j < least || i - j > most) return;
+      for (Index p = turn; p < length_; p += turns_) visit(Place{p, i, j});
+    } else if (rows_before_cols_) {
+      const Index end = lesser(middle + most + 1, length_);
+      for (Index i = greater(middle + least, 0) + turn; i < end; i += turns_)
+        visit(Place{slow, i, middle});
+    } else {
+      const Index end = lesser(middle - least + 1, length_);
+      for (Index j = greater(middle - most, 0) + turn; j < end; j += turns_)
+        visit(Place{slow, middle, j});
+    }
   }
+
+  static constexpr Index no_limit = Index{1} << 60;
+
+ private:
+  static constexpr Index gpu_run = 4;
+
+  bool batch_fastest_;
+  bool rows_before_cols_;
+  Index nearer_;  ///< The extent of the rows or the columns, whichever have the smaller stride.
+  Index further_;
+  Index length_;
+  Index turns_;
+  Index size_;
 };
 
 /// How far an entry lies inside a triangle; negative in the other one.
@@ -53,11 +81,16 @@ struct DenseDepths {
   BatchRef<const T> dense;
   MemoryOrder order;
   Uplo uplo;
+  Index beyond;  ///< Entries no deeper than this are not read.
 
-  KOKKOS_FUNCTION void operator()(Index index, Index& deepest) const {
-    const Place at = order(index);
-    const Index depth = depth_in(uplo, at.i, at.j);
-    if (depth > 0 && depth > deepest && dense[at.p](at.i, at.j) != T{}) deepest = depth;
+  KOKKOS_FUNCTION void operator()(Index run, Index& deepest) const {
+    Index found = deepest;
+    const auto consider = [&](Place at) {
+      if (dense[at.p](at.i, at.j) != T{}) found = greater(found, depth_in(uplo, at.i, at.j));
+    };
+    order.for_each(run, consider, uplo == Uplo::lower ? beyond + 1 : -MemoryOrder::no_limit,
+                   uplo == Uplo::lower ? +MemoryOrder::no_limit : -beyond - 1);
+    deepest = found;
   }
 };
 
@@ -83,10 +116,12 @@ Index deepest_entry(const Exec& exec, Index count, const Depths& depths) {
       reduced<Kokkos::Max>("tessera::bandwidth", IndexRange<Exec>(exec, 0, count), depths), 0);
 }
 
+/// It is 0 unless it exceeds `beyond`.
 template <class Exec, class T>
-Index triangle_width(const Exec& exec, Uplo uplo, const BatchRef<const T>& dense) {
-  const MemoryOrder order(dense);
-  return deepest_entry(exec, order.size(), DenseDepths<T>{dense, order, uplo});
+Index triangle_width(const Exec& exec, Uplo uplo, const BatchRef<const T>& dense,
+                     Index beyond = 0) {
+  const MemoryOrder order(exec, dense);
+  return deepest_entry(exec, order.size(), DenseDepths<T>{dense, order, uplo, beyond});
 }
 
 /// The structure must be valid.
@@ -143,16 +178,17 @@ struct FillBands {
   MemoryOrder order;
   Source source;
 
-  KOKKOS_FUNCTION void operator()(Index index) const {
-    const Place at = order(index);
-    const Index i = at.j + at.i - bands.diagonal_row();
-    if (i >= 0 && i < bands.n()) bands[at.p](at.i, at.j) = source({at.p, i, at.j});
+  KOKKOS_FUNCTION void operator()(Index run) const {
+    order.for_each(run, [&](Place at) {
+      const Index i = at.j + at.i - bands.diagonal_row();
+      if (i >= 0 && i < bands.n()) bands[at.p](at.i, at.j) = source({at.p, i, at.j});
+    });
   }
 };
 
 template <class Exec, class T, class Source>
 void fill_bands(const Exec& exec, const Bands<T>& bands, const Source& source) {
-  const MemoryOrder order(bands);
+  const MemoryOrder order(exec, bands);
   for_each_index(exec, "tessera::to_band", order.size(),
                  FillBands<T, Source>{bands, order, source});
 }
@@ -163,9 +199,8 @@ struct FillDense {
   MemoryOrder order;
   BandEntries<T> source;
 
-  KOKKOS_FUNCTION void operator()(Index index) const {
-    const Place at = order(index);
-    dense[at.p](at.i, at.j) = source(at);
+  KOKKOS_FUNCTION void operator()(Index run) const {
+    order.for_each(run, [&](Place at) { dense[at.p](at.i, at.j) = source(at); });
   }
 };
 

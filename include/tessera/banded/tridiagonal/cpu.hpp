@@ -1,57 +1,132 @@
 #pragma once
 
-#include "tessera/banded/tridiagonal/problem.hpp"
-#include "tessera/exec/batch.hpp"
+#include "tessera/banded/tridiagonal/packed.hpp"
+#include "tessera/banded/tridiagonal/segments.hpp"
 
 namespace tessera::detail::kernel {
 
-/// A vector lane for each real system: one alone would wait for each step.
-struct CpuPttrs {
+/// Moves one piece of one line, as TeamPieces does.
+struct OwnPiece {
+  Index slab;
+  Index line;
+  Index column;
+  Index top;
+
+  Index first_row() const { return top; }
+
+  template <class Entry, class T, int Rows>
+  void load(const Lines<Entry>& lines, Index length, T (&piece)[Rows], int absent) const {
+    const MatrixRef<Entry> own = lines.from(slab, line).columns(lines.cols > 1 ? column : 0, 1);
+    for (int c = 0; c < Rows; ++c)
+      piece[c] = top + c < length ? own(top + c, 0) : static_cast<real_t<T>>(absent);
+  }
+  template <class T>
+  T entry(const Lines<const T>& lines, Index length, Index i) const {
+    return i < length ? lines.from(slab, line)(i, 0) : T{};
+  }
+  template <class Array, class Entries>
+  static void settle(const Array& /*lines*/, Entries& /*piece*/) {}
+};
+
+/// A few long lines on a CPU: threads share the segments.
+template <class Problem>
+struct SegmentRanges {
+  static constexpr int pieces = 64;
+
+  Segments<Problem> segments;
+
+  void operator()(Index begin, Index end) const {
+    for (Index item = begin; item < end; ++item) {
+      const Index line = item / segments.per_line;
+      const Index cols = segments.problem.b.cols;
+      run(line / cols, line % cols, static_cast<int>(item % segments.per_line));
+    }
+  }
+
+ private:
+  void run(Index p, Index column, int segment) const {
+    const auto& b = segments.problem.b;
+    const int rows = segments.rows_each / pieces;
+    const Index top = Index{segment} * segments.rows_each;
+    const int length = count_before(b.rows, top, segments.rows_each);
+    Piece<Problem> held[pieces];
+    typename Piece<Problem>::Span spans[pieces];
+    const SpanTree<typename Piece<Problem>::Span> tree{spans, ceil_div(length, rows)};
+    OwnPiece access{p / b.count, p % b.count, column, top};
+    for (int k = 0; k < tree.pieces; ++k, access.top += rows)
+      spans[k] = held[k].load(segments.problem, access);
+    tree.join(OneThread{});
+    segments.exchange(spans[0], p, column, segment);
+    if (segments.pass == Segments<Problem>::Pass::first) return;
+    if (segment == 0) segments.conclude(spans[0].is_safe(), p, column);
+    if (!spans[0].is_safe()) return;
+    tree.split(OneThread{});
+    const auto x = b.member(p).columns(column, 1);
+    for (int k = 0, i = 0; k < tree.pieces; ++k) {
+      held[k].finish(spans[k].ends);
+      for (int c = 0; c < rows && i < length; ++c, ++i) x(top + i, 0) = held[k].x[c];
+    }
+  }
+};
+
+/// A vector lane for each line where there are enough, since one alone would wait for each step.
+struct CpuTridiagonal {
   template <class Exec, class T>
-  static void run(const Exec& exec, const PttrsProblem<T>& problem, const Options& /*options*/) {
+  static void run(const Exec& exec, const PttrfProblem<T>& problem, const Options& /*options*/) {
     if constexpr (!is_complex<T>) {
-      const auto& b = problem.b;
-      EachLane<T, Exec> lanes;
-      if (b.count > 1 && !b.empty() &&
-          lanes.reserve(problem.routine, exec, b.count, 3 * b.rows * Index{sizeof(Pack<T>)},
-                        problem.d.bytes() + problem.e.bytes() + b.bytes())) {
-        return lanes.run("tessera::pttrs", exec, b.count,
-                         [problem](Index begin, Index end, void* workspace) {
-                           solve(problem, begin, end, static_cast<Pack<T>*>(workspace));
-                         });
-      }
+      const auto& [d, e, info] = problem;
+      if (d.rows > 0 &&
+          for_each_lane_group<T>(problem.routine, exec, Lines<T>{d}, d.in_runs() && e.in_runs(),
+                                 2 * d.rows, d.bytes() + e.bytes(),
+                                 [problem](const auto& group) { factor_packed(problem, group); }))
+        return;
     }
     EachMember::run(exec, problem);
   }
 
- private:
-  /// `work` holds d, e and one right-hand side.
-  template <class T>
-  static void solve(const PttrsProblem<T>& problem, Index begin, Index end, Pack<T>* work) {
+  template <class Exec, class T>
+  static void run(const Exec& exec, const PttrsProblem<T>& problem, const Options& /*options*/) {
     const auto& [uplo, d, e, b] = problem;
-    using P = Pack<T>;
-    const Index n = d.rows;
-    const auto part = [&](Index place) { return MatrixRef<P>{&work[place * n], n, 1, 1, n}; };
-    const auto load = [&](const auto& batch, Index p, Index k, Index count,
-                          const MatrixRef<P>& to) {
-      const BatchLanes lanes(batch.each_transposed(), p);
-      arch::PrefetchStream prefetch = prefetch_after(batch, p);
-      prefetch.next.address += k * count * sizeof(P);
-      constexpr Index chunk = 2 * P::size;
-      for (Index first = 0; first < count; first += chunk) {
-        prefetch.advance(chunk * Index{sizeof(P)});
-        lanes.load_row(k, first, lesser(count - first, chunk), to.data + first, 1);
-      }
-    };
-    for (Index p = begin; p < end; p += P::size) {
-      if (p == begin || d.batch_stride != 0) load(d, p, 0, n, part(0));
-      if (p == begin || e.batch_stride != 0) load(e, p, 0, n - 1, part(1));
-      for (Index k = 0; k < b.cols; ++k) {
-        load(b, p, k, n, part(2));
-        single_pttrs(uplo, part(0).as_const(), part(1).as_const(), part(2));
-        BatchLanes(b.each_transposed(), p).store_row(k, 0, n, part(2).data, 1);
-      }
+    if (b.empty() || b.count == 0) return;
+    if constexpr (!is_complex<T>) {
+      if (for_each_lane_group<T>(problem.routine, exec, b,
+                                 d.in_runs() && e.in_runs() && b.in_runs(), 3 * b.rows,
+                                 d.bytes() + e.bytes() + b.bytes(),
+                                 [problem](const auto& group) { solve_packed(problem, group); }))
+        return;
     }
+    // Pieces take some three times the work of the plain loop.
+    4 * b.count <= exec.concurrency() ? in_segments(exec, problem) : EachMember::run(exec, problem);
+  }
+
+  template <class Exec, class T>
+  static void run(const Exec& exec, const GtsvProblem<T>& problem, const Options& /*options*/) {
+    if (problem.b.empty() || problem.count() == 0) return EachMember::run(exec, problem);
+    if (!(problem.periodic ? in_lanes<true>(exec, problem) : in_lanes<false>(exec, problem)))
+      in_segments(exec, problem);
+  }
+
+  template <class Exec, class Problem>
+  static void in_segments(const Exec& exec, const Problem& problem) {
+    using Kernel = SegmentRanges<Problem>;
+    Segments<Problem>{problem, Kernel::pieces}.run(exec, [&](const Segments<Problem>& segments) {
+      launch_ranges("tessera::tridiagonal::segments", exec, segments.count() * segments.per_line, 1,
+                    Kernel{segments});
+    });
+  }
+
+ private:
+  template <bool Periodic, class Exec, class T>
+  static bool in_lanes(const Exec& exec, const GtsvProblem<T>& problem) {
+    const auto& b = problem.b;
+    const bool in_runs =
+        problem.lower.in_runs() && problem.main.in_runs() && problem.upper.in_runs() && b.in_runs();
+    return for_each_lane_group<T>(
+        problem.routine, exec, b, in_runs, PackedGtsv<T, Periodic>::packs(b.rows),
+        3 * problem.main.all_bytes() + b.all_bytes(), [problem](const auto& group) {
+          for (Index column = 0; column < problem.b.cols; ++column)
+            PackedGtsv<T, Periodic>::solve(problem, group, column);
+        });
   }
 };
 

@@ -50,29 +50,31 @@ class MemberStage {
     turn_stride_ = static_cast<int>(turns_ * loop_.stride);
   }
 
-  /// Starts the copies of `present` members from p on.
+  /// Starts the copies of `present` members from p on, which lie `shift` entries further.
   template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void load(int rank, int threads, Staged* scratch, Index p,
-                                        int present) const {
-    for_each(rank, threads, scratch, p, present, [&](auto count, const auto& to, const auto& from) {
-      if constexpr (!std::same_as<Staged, std::remove_const_t<Entry>>) {
-        unrolled<count>([&](auto u) { *to(u) = narrowed_step(*from(u)); });
-      } else if (interleaved_) {  // The team next door wants the rest of each line.
-        unrolled<count>([&](auto u) { arch::start_copy<true>(to(u), from(u), true); });
-      } else {
-        unrolled<count>([&](auto u) { arch::start_copy(to(u), from(u), true); });
-      }
-    });
+                                        int present, Index shift = 0) const {
+    for_each(rank, threads, scratch, p, present, shift,
+             [&](auto count, const auto& to, const auto& from) {
+               if constexpr (!std::same_as<Staged, std::remove_const_t<Entry>>) {
+                 unrolled<count>([&](auto u) { *to(u) = narrowed_step(*from(u)); });
+               } else if (interleaved_) {  // The team next door wants the rest of each line.
+                 unrolled<count>([&](auto u) { arch::start_copy<true>(to(u), from(u), true); });
+               } else {
+                 unrolled<count>([&](auto u) { arch::start_copy(to(u), from(u), true); });
+               }
+             });
   }
 
   template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void store(int rank, int threads, Staged* scratch, Index p,
-                                         int present) const {
-    for_each(rank, threads, scratch, p, present, [&](auto count, const auto& from, const auto& to) {
-      Staged values[count];
-      unrolled<count>([&](auto u) { values[u] = *from(u); });
-      unrolled<count>([&](auto u) { *to(u) = static_cast<Entry>(values[u]); });
-    });
+                                         int present, Index shift = 0) const {
+    for_each(rank, threads, scratch, p, present, shift,
+             [&](auto count, const auto& from, const auto& to) {
+               Staged values[count];
+               unrolled<count>([&](auto u) { values[u] = *from(u); });
+               unrolled<count>([&](auto u) { *to(u) = static_cast<Entry>(values[u]); });
+             });
   }
 
  private:
@@ -88,7 +90,7 @@ class MemberStage {
   /// time.
   template <class Staged, class Move>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int rank, int threads, Staged* scratch, Index p,
-                                            int present, const Move& move) const {
+                                            int present, Index shift, const Move& move) const {
     TESSERA_NO_UNROLL
     for (int place = rank; place < places_; place += threads) {
       const int line = place / by_first_;
@@ -108,7 +110,7 @@ class MemberStage {
       const auto offset = [](unsigned steps, Index stride) {
         return std::uint64_t{steps} * static_cast<unsigned>(stride);
       };
-      Entry* entry = data_ + p * batch_stride_ +
+      Entry* entry = data_ + (p * batch_stride_ + shift) +
                      (offset(i, first_.stride) + offset(j, second_.stride)) +
                      Index{k} * static_cast<int>(loop_.stride);
       if (listed_ && member < present) entry += listed_[p + member];

@@ -1,0 +1,173 @@
+#pragma once
+
+#include "tessera/banded/block_tridiagonal/problem.hpp"
+#include "tessera/dense/driver/staged.hpp"
+#include "tessera/exec/batch.hpp"
+
+namespace tessera::detail::kernel {
+
+/// A team walks along a few chains, with some lanes for each. Their blocks pass through scratch,
+/// where a member has L or U, D, two sides and the pivots.
+template <class Entry, class Step>
+class StagedChains {
+  using T = std::remove_const_t<Entry>;
+  using Problem = ChainProblem<Entry, Step>;
+
+ public:
+  static constexpr int max_threads = 256;
+  static constexpr int min_teams = sizeof(T) < 16 ? 2 : 1;
+  static constexpr Blocking cut{4, 3, 2, 2};
+
+  static Index spacing_of(const Problem& problem) {
+    return problem.main.rows * (2 * (problem.main.rows | 1) + 2 * (problem.sides.cols | 1) + 1) | 1;
+  }
+
+  static bool suits(const Problem& problem) {
+    return problem.main.rows <= Index{cut.own_rows} * arch::warp_lanes &&
+           MemberStage<const T>::suits({problem.lower}) &&
+           MemberStage<const T>::suits({problem.upper}) &&
+           MemberStage<Entry>::suits({problem.main}) &&
+           MemberStage<Step>::suits({problem.pivots}) && MemberStage<T>::suits({problem.sides});
+  }
+
+  StagedChains(const Problem& problem, Crew crew)
+      : problem_(problem),
+        crew_(crew),
+        lower_({problem.lower}, crew.members, spacing_, pitch_, threads_),
+        upper_({problem.upper}, crew.members, spacing_, pitch_, threads_),
+        main_({problem.main}, crew.members, spacing_, pitch_, threads_),
+        sides_({problem.sides}, crew.members, spacing_, side_pitch_, threads_),
+        pivots_({problem.pivots}, crew.members, spacing_ * (int{sizeof(T)} / int{sizeof(int)}), 1,
+                threads_) {}
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const Index p = team.index * crew_.members;
+    const Held<Team> held{*this, team, p, count_before(problem_.count(), p, crew_.members),
+                          team.rank / crew_.lanes};
+    const Lanes<Team> lanes{team, crew_.lanes, team.rank & (crew_.lanes - 1)};
+    const auto info = run_chain<cut, Problem::factors>(lanes, problem_.main.length, held);
+    if (Problem::factors && lanes.rank == 0 && held.member < held.present)
+      problem_.info[p + held.member](0, 0) = info.of[0];
+  }
+
+ private:
+  template <class Team>
+  struct Held {
+    const StagedChains& kernel;
+    const Team& team;
+    Index p;
+    int present;
+    int member;
+
+    template <Operand Which>
+    KOKKOS_FORCEINLINE_FUNCTION auto block(Index i) const {
+      return kernel.template staged<Which>(static_cast<T*>(team.scratch) + member * kernel.spacing_,
+                                           i);
+    }
+    template <Operand Which>
+    KOKKOS_FORCEINLINE_FUNCTION void fetch(Index i) const {
+      kernel.template stage<Which>().load(team.rank, kernel.threads_, first<Which>(i), p, present,
+                                          i * operand_of<Which>(kernel.problem_).step);
+    }
+    template <Operand Which>
+    KOKKOS_FORCEINLINE_FUNCTION void put(Index i) const {
+      kernel.template stage<Which>().store(team.rank, kernel.threads_, first<Which>(i), p, present,
+                                           i * operand_of<Which>(kernel.problem_).step);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void await() const {
+      arch::commit_copies();
+      arch::await_copies<0>();
+      team.barrier();
+    }
+    template <Operand Which>
+    KOKKOS_FORCEINLINE_FUNCTION auto* first(Index i) const {
+      return kernel.template staged<Which>(static_cast<T*>(team.scratch), i).data;
+    }
+  };
+
+  template <Operand Which>
+  KOKKOS_FORCEINLINE_FUNCTION auto staged(T* member, Index i) const {
+    T* const sides = member + 2 * size_ * pitch_;
+    if constexpr (Which == Operand::pivots) {
+      return MatrixRef<int, int>{reinterpret_cast<int*>(sides + 2 * size_ * side_pitch_), size_, 1,
+                                 1, 1};
+    } else if constexpr (Which == Operand::side) {
+      return MatrixRef<T, int>{sides + static_cast<int>(i & 1) * size_ * side_pitch_, size_,
+                               static_cast<int>(problem_.sides.cols), side_pitch_, 1};
+    } else {
+      return MatrixRef<T, int>{member + (Which == Operand::main ? size_ * pitch_ : 0), size_, size_,
+                               pitch_, 1};
+    }
+  }
+
+  template <Operand Which>
+  KOKKOS_FORCEINLINE_FUNCTION const auto& stage() const {
+    if constexpr (Which == Operand::main) {
+      return main_;
+    } else if constexpr (Which == Operand::pivots) {
+      return pivots_;
+    } else if constexpr (Which == Operand::side) {
+      return sides_;
+    } else {
+      return Which == Operand::lower ? lower_ : upper_;
+    }
+  }
+
+  Problem problem_;
+  Crew crew_;
+  int threads_ = crew_.lanes * crew_.members;
+  int size_ = static_cast<int>(problem_.main.rows);
+  int pitch_ = size_ | 1;
+  int side_pitch_ = static_cast<int>(problem_.sides.cols) | 1;
+  int spacing_ = static_cast<int>(spacing_of(problem_));
+  MemberStage<const T> lower_;
+  MemberStage<const T> upper_;
+  MemberStage<Entry> main_;
+  MemberStage<T> sides_;
+  MemberStage<Step> pivots_;
+};
+
+/// A team for each chain, where its blocks do not fit in scratch.
+template <class Problem>
+struct ChainsInPlace {
+  static constexpr int max_threads = 128;
+  static constexpr int min_teams = 1;
+
+  Problem problem;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    problem.member(TeamThreads<Team>(team, max_threads), team.index);
+  }
+};
+
+struct GpuChains {
+  template <class Exec, class Entry, class Step>
+  static void run(const Exec& exec, const ChainProblem<Entry, Step>& problem,
+                  const Options& /*options*/) {
+    using Kernel = StagedChains<Entry, Step>;
+    const arch::Gpu gpu = arch::gpu_of(exec);
+    const Index bytes = Kernel::spacing_of(problem) * Index{sizeof(Entry)};
+    if (problem.is_empty() || bytes > gpu.lean_scratch_bytes || !Kernel::suits(problem)) {
+      using InPlace = ChainsInPlace<ChainProblem<Entry, Step>>;
+      return launch_teams("tessera::block_tridiagonal::in_place", exec,
+                          {problem.count(), InPlace::max_threads, Index{16} * InPlace::max_threads},
+                          InPlace{problem});
+    }
+    // Lanes hold a panel's rows, and beyond a few right-hand sides each gets a thread.
+    const Index wanted =
+        greater(ceil_div(problem.main.rows, Kernel::cut.own_rows),
+                problem.sides.cols > few_sides ? lesser(problem.sides.cols, 128) : 1);
+    Crew crew{static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted))), 0};
+    crew.members = arch::staged_members(crew.lanes, sizeof(Entry), problem.main.interleaved());
+    while (crew.members * bytes > gpu.lean_scratch_bytes) crew.members /= 2;
+    crew.lanes = greater(crew.lanes, gpu.warp_threads / crew.members);
+    launch_lean_teams(
+        "tessera::block_tridiagonal::staged", exec,
+        {ceil_div(problem.count(), crew.members), crew.lanes * crew.members, crew.members * bytes},
+        Kernel(problem, crew));
+  }
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,183 @@
+#pragma once
+
+#include "tessera/dense/driver/tuning.hpp"
+#include "tessera/dense/lu/single.hpp"
+
+/// Block LU of a chain of blocks, pivoting inside each diagonal block:
+///   D[i] = LU of D[i] - L[i - 1] U[i - 1],   U[i] = D[i]^-1 U[i].
+/// The way down of a solve is the same step, with B in the place of U.
+namespace tessera::detail {
+
+/// A batch whose members each have `length` blocks, of which it is the first.
+template <class T>
+struct Blocks : BatchRef<T> {
+  Index length = 0;
+  Index step = 0;
+
+  /// Block i of every member.
+  KOKKOS_FORCEINLINE_FUNCTION BatchRef<T> at(Index i) const {
+    BatchRef<T> blocks = *this;
+    blocks.data += i * step;
+    return blocks;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Blocks<const T> read_only() const {
+    return {{this->as_const(), this->count, this->batch_stride}, length, step};
+  }
+};
+
+/// The operands of a factorization, or of a solve if Entry is const.
+template <class Entry, class Step>
+struct Chains {
+  using T = std::remove_const_t<Entry>;
+  static constexpr bool factors = !std::is_const_v<Entry>;
+
+  Blocks<const T> lower;
+  Blocks<Entry> main;
+  Blocks<const T> upper;
+  Blocks<Step> pivots;
+  Blocks<T> sides;  ///< U again in a factorization.
+  BatchRef<int> info{{}, -1, 0};
+
+  /// 0, or minus the position among L, D, U, pivots and B of the first that does not fit.
+  KOKKOS_FORCEINLINE_FUNCTION int misfit() const {
+    const Index n = main.length;
+    const Index size = main.rows;
+    const auto holds = [&](const auto& blocks, Index length, Index cols) {
+      return blocks.length >= length && blocks.rows == size && blocks.cols == cols;
+    };
+    if (!holds(main, n, size) || !fits<int>(n * size)) return -2;
+    if (!holds(lower, n - 1, size)) return -1;
+    if (!holds(upper, n - 1, size)) return -3;
+    if (!holds(pivots, n, 1) || (size > 0 && !fits<Step>(size - 1))) return -4;
+    return factors || (sides.length == n && sides.rows == size) ? 0 : -5;
+  }
+};
+
+namespace kernel {
+
+/// y -= a x, in tiles of 2 x 2.
+template <class Workers, class A, class Element, class I>
+KOKKOS_FORCEINLINE_FUNCTION void subtract_product(const Workers& workers, const MatrixRef<A, I> a,
+                                                  const MatrixRef<Element, I> x,
+                                                  const MatrixRef<Element, I> y) {
+  const I tall = (y.rows + 1) / 2;
+  const I wide = (y.cols + 1) / 2;
+  workers.for_each(tall * wide, [&](I tile) {
+    const auto top = static_cast<I>(index_quotient(tile, wide));
+    const I left = tile - top * wide;
+    const I rows[] = {top, top + tall < y.rows ? top + tall : top};
+    const I cols[] = {left, left + wide < y.cols ? left + wide : left};
+    Element sums[4];
+    unrolled<4>([&](auto e) { sums[e] = y(rows[e / 2], cols[e % 2]); });
+    for (I k = 0; k < a.cols; ++k) {
+      unrolled<4>([&](auto e) {
+        sums[e] = less_product<Element>(sums[e], a(rows[e / 2], k), x(k, cols[e % 2]));
+      });
+    }
+    unrolled<4>([&](auto e) { y(rows[e / 2], cols[e % 2]) = sums[e]; });
+  });
+  workers.barrier();
+}
+
+enum class Operand { lower, main, upper, pivots, side };
+
+/// Runs a whole chain. `held` keeps the blocks that are being worked on: fetch<Operand>(i) asks for
+/// one, which is there after await(), block<Operand>(i) names it, and put<Operand>(i) writes it
+/// back. Two neighbouring sides are held at once.
+template <Blocking Cut, bool Factors, class Workers, class Held>
+KOKKOS_FORCEINLINE_FUNCTION auto run_chain(const Workers& workers, Index n, const Held& held) {
+  using enum Operand;
+  using Element = std::remove_pointer_t<decltype(held.template block<side>(0).data)>;
+  Info<Element> info;
+  TESSERA_NO_UNROLL
+  for (Index i = 0; i < n; ++i) {
+    const bool has_side = !Factors || i + 1 < n;
+    held.template fetch<main>(i);
+    if (i > 0) held.template fetch<lower>(i - 1);
+    if (has_side) held.template fetch<side>(i);
+    if constexpr (!Factors) held.template fetch<pivots>(i);
+    held.await();
+    const auto diagonal = held.template block<main>(i);
+    auto own = held.template block<side>(i);
+    const auto steps = held.template block<pivots>(i);
+    const auto subtract_from = [&](const auto& target) {
+      if (i > 0)
+        subtract_product(workers, held.template block<lower>(i - 1),
+                         held.template block<side>(i - 1), target);
+    };
+    if constexpr (Factors) {
+      subtract_from(diagonal);
+      if (!has_side) own.cols = 0;
+      const Info<Element> found = FactorLu::run<Cut>(workers, diagonal, own, steps);
+      for (int lane = 0; lane < lane_count<Element>; ++lane) {
+        if (info.of[lane] == 0 && found.of[lane] != 0)
+          info.of[lane] = static_cast<int>(i * diagonal.rows) + found.of[lane];
+      }
+    } else {
+      subtract_from(own);
+      SolveLu{}.run<Cut>(workers, diagonal, own, steps);
+    }
+    held.await();
+    if (has_side) held.template put<side>(i);
+    if constexpr (Factors) {
+      held.template put<main>(i);
+      held.template put<pivots>(i);
+    }
+    held.await();
+  }
+  TESSERA_NO_UNROLL
+  for (Index i = n - 2; !Factors && i >= 0; --i) {
+    held.template fetch<upper>(i);
+    held.template fetch<side>(i);
+    held.await();
+    subtract_product(workers, held.template block<upper>(i), held.template block<side>(i + 1),
+                     held.template block<side>(i));
+    held.await();
+    held.template put<side>(i);
+  }
+  return info;
+}
+
+template <Operand Which, class Entry, class Step>
+KOKKOS_FORCEINLINE_FUNCTION const auto& operand_of(const Chains<Entry, Step>& chains) {
+  if constexpr (Which == Operand::lower) {
+    return chains.lower;
+  } else if constexpr (Which == Operand::main) {
+    return chains.main;
+  } else if constexpr (Which == Operand::upper) {
+    return chains.upper;
+  } else if constexpr (Which == Operand::pivots) {
+    return chains.pivots;
+  } else {
+    return chains.sides;
+  }
+}
+
+template <class Entry, class Step>
+struct HeldInPlace {
+  const Chains<Entry, Step>& chains;
+  Index p;
+
+  template <Operand Which>
+  KOKKOS_FORCEINLINE_FUNCTION auto block(Index i) const {
+    return operand_of<Which>(chains).at(i)[p];
+  }
+  template <Operand>
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(Index /*i*/) const {}
+  template <Operand>
+  KOKKOS_FORCEINLINE_FUNCTION void put(Index /*i*/) const {}
+  KOKKOS_FORCEINLINE_FUNCTION void await() const {}
+};
+
+/// Member p, in place. Returns its info, or without writing its misfit().
+template <class Workers, class Entry, class Step>
+KOKKOS_INLINE_FUNCTION int single_chain(const Workers& workers, const Chains<Entry, Step>& chains,
+                                        Index p = 0) {
+  if (const int status = chains.misfit(); status != 0) return status;
+  return run_chain<arch::plain_blocking, Chains<Entry, Step>::factors>(
+             workers, chains.main.length, HeldInPlace<Entry, Step>{chains, p})
+      .of[0];
+}
+
+}  // namespace kernel
+}  // namespace tessera::detail

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "tessera/banded/lines/lane_groups.hpp"
+#include "tessera/banded/lines/single.hpp"
+
+namespace tessera::detail::kernel {
+
+/// Rows that are runs of memory, across a block of neighbouring lines. Each operation prefetches a
+/// share of a row to come.
+template <class T>
+class RunRows {
+  using P = Pack<T>;
+  static constexpr Index rows_ahead = 2;
+
+ public:
+  RunRows(const LineFactors<T>& factors, const BatchRef<T>& block)
+      : factors_(factors), block_(block) {}
+
+  void coming(Index step) const {
+    next_ = &block_(factors_.row(lesser(step + factors_.width + rows_ahead, factors_.n - 1)), 0);
+  }
+  void swap(Index i, Index j) const {
+    std::swap_ranges(&block_(i, 0), &block_(i, 0) + block_.count, &block_(j, 0));
+  }
+  void scale(Index i, T factor) const {
+    update(i, i, [by = P(factor)](const P& own, const P& /*other*/) { return own * by; });
+  }
+  void subtract(Index i, T factor, Index j) const {
+    update(i, j, [by = P(factor)](const P& own, const P& other) { return own - by * other; });
+  }
+
+ private:
+  template <class Update>
+  [[gnu::always_inline]] void update(Index i, Index j, const Update& updated) const {
+    T* const own = &block_(i, 0);
+    const T* const other = &block_(j, 0);
+    const Index count = block_.count;
+    arch::Prefetcher next(next_);
+    Index k = 0;
+    for (; k + P::size <= count; k += P::size) {
+      next.fetch_and_skip(sizeof(P));
+      store_pack(own + k, updated(load_pack<P>(own + k), load_pack<P>(other + k)));
+    }
+    if (k == count) return;
+    const FirstLanes<P> rest(static_cast<int>(count - k));
+    rest.store(own + k, updated(rest.load(own + k), rest.load(other + k)));
+  }
+
+  LineFactors<T> factors_;
+  BatchRef<T> block_;
+  mutable const T* next_ = nullptr;
+};
+
+struct CpuLines {
+  template <class Exec, class T>
+  static void run(const Exec& exec, const LineProblem<T>& problem, const Options& /*options*/) {
+    const Lines<T>& field = problem.field;
+    if (field.empty() || field.members() == 0) return;
+    if (field.in_runs() && field.cols == 1 && field.count >= Pack<T>::size)
+      return in_runs(exec, problem);
+    if (!for_each_lane_group<T>(problem.routine, exec, field, false, field.rows * field.cols,
+                                field.all_bytes(),
+                                [problem](const auto& group) { in_lanes(problem, group); }))
+      EachMember::run(exec, LinesInPlace<T>{problem});
+  }
+
+ private:
+  /// In place, in blocks that stay in the cache from the way down to the way back.
+  template <class Exec, class T>
+  static void in_runs(const Exec& exec, const LineProblem<T>& problem) {
+    constexpr Index cached_bytes = Index{512} << 10;
+    constexpr Index shortest_run = 1024 / sizeof(T), longest_run = 8192 / sizeof(T);
+    const Lines<T>& field = problem.field;
+    const Index fit = cached_bytes / Index{sizeof(T)} / field.rows / shortest_run * shortest_run;
+    const Index run = lesser(greater(fit, shortest_run), longest_run);
+    const Index blocks = ceil_div(field.count, run);
+    launch_ranges("tessera::lines::in_runs", exec, blocks * field.slabs(), 1,
+                  [=](Index begin, Index end) {
+                    for (Index item = begin; item < end; ++item) {
+                      BatchRef<T> block = problem.field.from(item / blocks, item % blocks * run);
+                      block.count = lesser(block.count, run);
+                      substitute_by_rows(problem.factors, RunRows(problem.factors, block));
+                    }
+                  });
+  }
+
+  template <class T>
+  static void in_lanes(const LineProblem<T>& problem, const LaneGroup<T>& group) {
+    using P = Pack<T>;
+    const BatchRef<T> members = problem.field.from(group.slab, group.first);
+    const Index n = members.rows;
+    const Index parts = members.cols;
+    // Where the parts of complex entries alternate along a line, they move together.
+    const bool as_one = parts == 1 || members.row_stride == parts;
+    const MatrixRef<T> rows =
+        as_one ? MatrixRef<T>{members.data, 1, n * parts, 0, members.row_stride / parts}
+               : members.transposed();
+    const BatchLanes lanes(members.with(rows), 0);
+    arch::PrefetchStream next = prefetch_after(members, 0);
+    for (Index k = 0; k < rows.rows; ++k)
+      lanes.load_row(k, 0, rows.cols, group.work + k, rows.rows);
+    for (Index k = 0; k < parts; ++k) {
+      // It ticks for four rows at a time, in each direction.
+      solve_line(problem.factors, MatrixRef<P>{group.work + k, n, 1, parts, 1},
+                 [&]() __attribute__((always_inline)) { next.advance(2 * sizeof(P)); });
+    }
+    for (Index k = 0; k < rows.rows; ++k)
+      lanes.store_row(k, 0, rows.cols, group.work + k, rows.rows);
+  }
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "tessera/exec/batch.hpp"
+
+namespace tessera::detail::kernel {
+
+/// Neighbouring members of one slab, with a CPU's vector lane each.
+template <class T>
+struct LaneGroup {
+  Index slab;
+  Index first;
+  Index present;
+  Index ways;     ///< Packs of members.
+  Index spacing;  ///< From one way's workspace to the next.
+  Pack<T>* work;
+};
+
+/// Calls solve(group) until all of `lines` are done, with `packs` of workspace for each way. False,
+/// with nothing done, if the lines are too few to fill the lanes or too long for a workspace.
+template <class T, class Exec, class Sides, class Solve>
+bool for_each_lane_group(const char* routine, const Exec& exec, const Sides& lines, bool in_runs,
+                         Index packs, Index operand_bytes, const Solve& solve) {
+  using P = Pack<T>;
+  constexpr Index cached_packs = (Index{1} << 20) / sizeof(P);
+  const Index count = lines.count;
+  const Index padded = ceil_div(count, P::size) * P::size;
+  const Index spacing = way_spacing<P>(packs);
+  const Index wanted = in_runs ? lesser(cached_packs / spacing, 2 * run_packs<P>) : 1;
+  const Index most_ways = ways_that_fit<P>(wanted, count, spacing);
+  EachLane<T, Exec> lanes;
+  if (count == 1 || 4 * count < P::size ||
+      !lanes.reserve(routine, exec, padded * lines.slabs(), most_ways * spacing * Index{sizeof(P)},
+                     operand_bytes))
+    return false;
+  lanes.run("tessera::lines::packed", exec, padded * lines.slabs(),
+            [=](Index begin, Index end, void* workspace) {
+              for (Index place = begin; place < end;) {
+                const Index first = place % padded;
+                const Index whole = lesser(count - first, end - place) / P::size;
+                const Index ways = greater(lesser(whole, most_ways), 1);
+                solve(LaneGroup<T>{place / padded, first, lesser(count - first, ways * P::size),
+                                   ways, spacing, static_cast<P*>(workspace)});
+                place += ways * P::size;
+              }
+            });
+  return true;
+}
+
+/// One column of a group's members. Each load prefetches as much of the next group.
+template <class Entry>
+class GroupColumn {
+  using P = typename BatchLanes<Entry>::P;
+
+ public:
+  /// Entries that move at once, so that memory and arithmetic take turns.
+  static constexpr Index chunk = 16;
+
+  template <class Group>
+  GroupColumn(const BatchRef<Entry>& members, const Group& group, Index column = 0)
+      : lanes_(members.each_transposed(), 0, group.ways, group.spacing),
+        column_(column),
+        next_(prefetch_after(members, 0)) {
+    next_.next.address += column * members.rows * sizeof(P);
+  }
+
+  void load(Index first, Index end, P* to) {
+    next_.advance((end - first) * Index{sizeof(P)});
+    if (first < end) lanes_.load_row(column_, first, end - first, to, 1);
+  }
+  void store(Index first, Index end, const P* from) const {
+    if (first < end) lanes_.store_row(column_, first, end - first, from, 1);
+  }
+
+ private:
+  BatchLanes<Entry> lanes_;
+  Index column_;
+  arch::PrefetchStream next_;
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,146 @@
+#pragma once
+
+#include "tessera/dense/triangular/diagonal.hpp"
+
+/// Narrow bands in registers: only the rows that a step touches are held.
+namespace tessera::detail::kernel {
+
+/// Elimination with partial pivoting, for `Width` diagonals on each side. It starts `Width` steps
+/// early, on rows of the identity, so that every step is alike.
+template <class T, int Width>
+struct LuWindow {
+  static constexpr int reach = 2 * Width + 1;
+
+  struct Step {
+    int swap = 0;  ///< From the step's row down to the pivot's.
+    T multipliers[Width];
+    T upper[reach];  ///< From the pivot on.
+  };
+
+  T rows[Width][reach - 1];
+
+  KOKKOS_FORCEINLINE_FUNCTION static LuWindow start() {
+    LuWindow window{};
+    unrolled<Width>([&](auto r) { window.rows[r][r] = 1; });
+    return window;
+  }
+
+  /// Takes the row `Width` below this step's, from the step's column on.
+  KOKKOS_FORCEINLINE_FUNCTION Step advance(const T (&entering)[reach]) {
+    const auto entry = [&](auto r, auto c) -> T {
+      if constexpr (decltype(r){} == Width) {
+        return entering[c];
+      } else if constexpr (decltype(c){} == reach - 1) {
+        return T{};
+      } else {
+        return rows[r][c];
+      }
+    };
+    Step step;
+    auto largest = pivot_size(rows[0][0]);
+    unrolled<Width, 1>([&](auto r) {
+      const auto size = pivot_size(entry(r, Constant<0>{}));
+      step.swap = size > largest ? int{r} : step.swap;
+      largest = size > largest ? size : largest;
+    });
+    T below[Width][reach];
+    unrolled<reach>([&](auto c) {
+      const T top = step.upper[c] = entry(Constant<0>{}, c);
+      unrolled<Width, 1>([&](auto r) {
+        step.upper[c] = step.swap == r ? entry(r, c) : step.upper[c];
+        below[r - 1][c] = step.swap == r ? top : entry(r, c);
+      });
+    });
+    const Divider<T> divider(step.upper[0]);
+    unrolled<Width>([&](auto r) {
+      step.multipliers[r] = divider.multiplier(below[r][0]);
+      unrolled<reach - 1>([&](auto c) {
+        rows[r][c] = less_product(below[r][c + 1], step.multipliers[r], step.upper[c + 1]);
+      });
+    });
+    return step;
+  }
+};
+
+/// Step j of L's substitution. pending[0] is the value of row j, and the last one is filled here.
+template <int Width, class Element, class Multiplier>
+KOKKOS_FORCEINLINE_FUNCTION Element eliminate_ahead(Element (&pending)[Width + 1],
+                                                    const Element& entering, int swap,
+                                                    const Multiplier& multiplier) {
+  pending[Width] = entering;
+  if (swap != 0) {
+    unrolled<Width, 1>([&](auto d) {
+      const Element top = pending[0];
+      pending[0] = swap == d ? pending[d] : top;
+      pending[d] = swap == d ? top : pending[d];
+    });
+  }
+  const Element known = pending[0];
+  unrolled<Width, 1>(
+      [&](auto d) { pending[d - 1] = less_product(pending[d], Element(multiplier(d)), known); });
+  return known;
+}
+
+/// A row of U's substitution. `known` holds the unknowns below it, the nearest first.
+template <int Width, class Element, class Upper, class Finish>
+KOKKOS_FORCEINLINE_FUNCTION Element substitute_behind(Element (&known)[Width], Element sum,
+                                                      const Upper& upper, const Finish& finish) {
+  unrolled<Width>([&](auto from_far) {
+    constexpr int d = Width - decltype(from_far){};
+    sum = less_product(sum, Element(upper(d)), known[d - 1]);
+    if constexpr (d > 1) known[d - 1] = known[d - 2];
+  });
+  return known[0] = finish(sum);
+}
+
+/// Solves with L and U in place, where x(i) is a reference to an element. The factors have swap(j),
+/// and multiplier(j, d) and upper(j, d), which are zero outside them; scaled(j, value) and
+/// divided(j, sum) come before and after a row of U. Rows go a few at a time, so that their loads
+/// need not wait for the stores, and tick() follows each few.
+template <int Lower, int Upper, class Factors, class Integer, class Line, class Tick>
+KOKKOS_FORCEINLINE_FUNCTION void substitute_in_window(const Factors& factors, Integer n,
+                                                      const Line& x, const Tick& tick) {
+  using Element = std::remove_cvref_t<decltype(x(n))>;
+  constexpr int few = 4;
+  Element values[few];
+  Element pending[Lower + 1];
+  const auto or_zero = [&](Integer i) { return i < n ? x(i) : Element(0); };
+  unrolled<Lower>([&](auto d) { pending[d] = or_zero(d); });
+  for (Integer first = 0; first < n; first += few, tick()) {
+    unrolled<few>([&](auto c) { values[c] = or_zero(first + c + Lower); });
+    unrolled<few>([&](auto c) {
+      const Integer j = lesser(first + c, n - 1);
+      values[c] = eliminate_ahead<Lower>(pending, values[c], factors.swap(j),
+                                         [&](int d) { return factors.multiplier(j, d); });
+    });
+    unrolled<few>([&](auto c) {
+      if (first + c < n) x(first + c) = values[c];
+    });
+  }
+  Element known[Upper] = {};
+  for (Integer last = n - 1; last >= 0; last -= few, tick()) {
+    unrolled<few>([&](auto c) { values[c] = x(greater(last - c, 0)); });
+    unrolled<few>([&](auto c) {
+      const Integer j = greater(last - c, 0);
+      values[c] = substitute_behind(
+          known, factors.scaled(j, values[c]), [&](int d) { return factors.upper(j, d); },
+          [&](const Element& sum) { return factors.divided(j, sum); });
+    });
+    unrolled<few>([&](auto c) {
+      if (last - c >= 0) x(last - c) = values[c];
+    });
+  }
+}
+
+/// The widths that have kernels in registers.
+inline constexpr int window_widths = 3;
+inline constexpr int widest_window = 1 << (window_widths - 1);
+
+/// Calls visit.operator()<Width>() with the narrowest of them that holds `width`.
+template <class Visitor>
+void with_window(Index width, const Visitor& visit) {
+  with_constant<window_widths>(std::bit_width(static_cast<unsigned>(greater(width, 1) - 1)),
+                               [&]<int Choice>() { visit.template operator()<1 << Choice>(); });
+}
+
+}  // namespace tessera::detail::kernel

@@ -1,0 +1,207 @@
+#pragma once
+
+#include "tessera/banded/lines/lane_groups.hpp"
+#include "tessera/banded/tridiagonal/pieces.hpp"
+
+/// The CPU's tridiagonal kernels, with a vector lane for each line. Each takes one LaneGroup.
+namespace tessera::detail::kernel {
+
+template <class T>
+void factor_packed(const PttrfProblem<T>& problem, const LaneGroup<T>& group) {
+  using P = Pack<T>;
+  constexpr Index chunk = GroupColumn<T>::chunk;
+  const Index n = problem.d.rows;
+  GroupColumn d(Lines<T>{problem.d}.from(0, group.first), group);
+  GroupColumn e(Lines<T>{problem.e}.from(0, group.first), group);
+  P bad(0);
+  for (Index first = 0; first < n; first += chunk) {
+    const Index end = lesser(first + chunk, n);
+    d.load(first, end, group.work + first);
+    e.load(first, lesser(end, n - 1), group.work + n + first);
+    for (Index way = 0; way < group.ways; ++way) {
+      P* const pivots = group.work + way * group.spacing;
+      P* const below = pivots + n;  // Its spare last entry keeps what the next chunk is owed.
+      P owed = first > 0 ? below[n - 1] : P(0);
+      for (Index i = first; i < end; ++i) {
+        const P pivot = pivots[i] -= owed;
+        P flag(1);
+        arch::replace_where_greater(pivot.reals, P(0).reals, flag.reals, P(0).reals);
+        bad += flag;
+        if (i + 1 == n) break;
+        const P entry = below[i];
+        below[i] = entry / pivot;
+        owed = below[i] * entry;
+      }
+      below[n - 1] = owed;
+    }
+  }
+  const bool failed = sum_of_lanes(bad) > 0;
+  for (Index p = group.first; p < group.first + group.present; ++p) {
+    failed ? problem.member(OneThread{}, p) : void(problem.info[p](0, 0) = 0);
+  }
+  if (failed) return;
+  d.store(0, n, group.work);
+  e.store(0, n - 1, group.work + n);
+}
+
+template <class T>
+void solve_packed(const PttrsProblem<T>& problem, const LaneGroup<T>& group) {
+  using P = Pack<T>;
+  constexpr Index chunk = GroupColumn<T>::chunk;
+  const Index n = problem.b.rows;
+  GroupColumn d(problem.d.from(0, group.first), group);
+  GroupColumn e(problem.e.from(0, group.first), group);
+  for (Index column = 0; column < problem.b.cols; ++column) {
+    GroupColumn b(problem.b.from(0, group.first), group, column);
+    for (Index first = 0; first < n; first += chunk) {
+      const Index end = lesser(first + chunk, n);
+      b.load(first, end, group.work + first);
+      if (column == 0) {
+        e.load(first, lesser(end, n - 1), group.work + n + first);
+        d.load(first, end, group.work + 2 * n + first);
+      }
+      for (Index way = 0; way < group.ways; ++way) {
+        P* const x = group.work + way * group.spacing;
+        P* const below = x + n;  // Its spare last entry keeps what the next chunk is owed.
+        P owed = first > 0 ? below[n - 1] : P(0);
+        for (Index i = first; i < end; ++i) {
+          const P known = x[i] - owed;
+          x[i] = known / x[2 * n + i];
+          owed = i + 1 < n ? below[i] * known : P(0);
+        }
+        below[n - 1] = owed;
+      }
+    }
+    for (Index way = 0; way < group.ways; ++way) {
+      P* const x = group.work + way * group.spacing;
+      P known = x[n - 1];
+      for (Index i = n - 2; i >= 0; --i) x[i] = known = x[i] - x[n + i] * known;
+    }
+    b.store(0, n, group.work);
+  }
+}
+
+/// A way's workspace holds the right-hand side, the upper and the lower diagonal, and a chunk of
+/// the main one. The lower one is kept whole only if the matrix is periodic.
+template <class T, bool Periodic>
+class PackedGtsv {
+  using P = Pack<T>;
+  static constexpr Index chunk = GroupColumn<T>::chunk;
+
+ public:
+  static Index packs(Index n) { return (Periodic ? 3 : 2) * n + 2 * chunk + state_packs; }
+
+  static void solve(const GtsvProblem<T>& problem, const LaneGroup<T>& group, Index column) {
+    const Index n = problem.b.rows;
+    const auto members = [&](const auto& lines) { return lines.from(group.slab, group.first); };
+    GroupColumn lower(members(problem.lower), group);
+    GroupColumn main(members(problem.main), group);
+    GroupColumn upper(members(problem.upper), group);
+    GroupColumn b(members(problem.b), group, column);
+    const PackedGtsv first_way(group.work, n);
+    const auto way_of = [&](Index way) { return PackedGtsv(group.work + way * group.spacing, n); };
+
+    if constexpr (Periodic) {
+      lower.load(n - 1, n, first_way.lower_ + n - 1);
+      upper.load(n - 1, n, first_way.upper_ + n - 1);
+    }
+    for (Index first = 0; first < n; first += chunk) {
+      const Index end = lesser(first + chunk, n);
+      lower.load(first, lesser(end, problem.beside()), first_way.lower_from(first));
+      main.load(first, end, first_way.main_);
+      upper.load(first, lesser(end, problem.beside()), first_way.upper_ + first);
+      b.load(first, end, first_way.x_ + first);
+      for (Index way = 0; way < group.ways; ++way) way_of(way).descend(first, end);
+    }
+    for (Index way = 0; way < group.ways; ++way) {
+      const PackedGtsv own = way_of(way);
+      const int unsafe = own.ascend();
+      const Index first = group.first + way * P::size;
+      for (int lane = 0; lane < count_before(problem.b.count, first, P::size); ++lane) {
+        const Index p = group.slab * problem.b.count + first + lane;
+        if ((unsafe >> lane & 1) == 0) {
+          if (column == 0) problem.report(p, 0);
+          continue;
+        }
+        problem.solve_in_order(p, column);
+        const MatrixRef<T> solved = problem.b.member(p);
+        for (Index i = 0; i < n; ++i) own.x_[i][lane] = solved(i, column);
+      }
+    }
+    b.store(0, n, first_way.x_);
+  }
+
+ private:
+  static constexpr Index state_packs = sizeof(Descent<P>) / sizeof(P);
+
+  PackedGtsv(P* work, Index n)
+      : n_(n),
+        state_(work),
+        main_(work + state_packs),
+        x_(main_ + chunk),
+        upper_(x_ + n),
+        lower_(upper_ + n) {}
+
+  P* lower_from(Index first) const { return Periodic ? lower_ + first : lower_; }
+  Descent<P>& state() const { return *static_cast<Descent<P>*>(state_); }
+
+  void descend(Index first, Index end) const {
+    P* const lower = lower_from(first);
+    if (!Periodic && end == n_) lower[end - 1 - first] = upper_[end - 1] = P(0);
+    Descent<P> descent = first > 0  ? state()
+                         : Periodic ? Descent<P>(lower_[n_ - 1], upper_[n_ - 1])
+                                    : Descent<P>(P(0), P(0));
+    for (Index i = first; i < end; ++i) {
+      descent.template append<Periodic>(i == 0, lower[i - first], main_[i - first], upper_[i],
+                                        x_[i]);
+      if constexpr (Periodic) lower[i - first] = descent.tail.left;
+      upper_[i] = descent.tail.right;
+      x_[i] = descent.tail.value;
+    }
+    if constexpr (Periodic) {
+      drop_if_tiny(descent.tail.left);
+      drop_if_tiny(descent.head.right);
+    }
+    new (state_) Descent<P>(descent);
+  }
+
+  /// The ends' influence fades along a line, and subnormal numbers are slow.
+  static void drop_if_tiny(P& factor) {
+    constexpr auto epsilon = Kokkos::Experimental::epsilon_v<real_t<T>>;
+    arch::replace_where_greater(RealLanes<P>(epsilon * epsilon).reals, pivot_size(factor).reals,
+                                factor.reals, P(0).reals);
+  }
+
+  /// Returns a bit for each lane that needs pivoting.
+  int ascend() const {
+    const Descent<P>& descent = state();
+    int unsafe = 0;
+    P last = x_[n_ - 1];
+    for (int lane = 0; lane < P::size; ++lane) {
+      TridiagonalSpan<T> whole{{}, {}, {}, descent.doubts(lane)};
+      if constexpr (Periodic) {
+        const auto own = [&](const Relation<P>& of) {
+          return Relation<T>{of.left[lane], of.right[lane], of.value[lane]};
+        };
+        whole.head = own(descent.head);
+        whole.tail = own(descent.tail);
+        whole.close();
+        last[lane] = whole.ends[1];
+      }
+      unsafe |= whole.is_safe() ? 0 : 1 << lane;
+    }
+    P known = x_[n_ - 1] = last;
+    for (Index i = n_ - 2; i >= 0; --i)
+      x_[i] = known = (Periodic ? x_[i] - lower_[i] * last : x_[i]) - upper_[i] * known;
+    return unsafe;
+  }
+
+  Index n_;
+  void* state_;
+  P* main_;
+  P* x_;
+  P* upper_;
+  P* lower_;
+};
+
+}  // namespace tessera::detail::kernel

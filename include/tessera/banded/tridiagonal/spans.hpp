@@ -1,0 +1,159 @@
+#pragma once
+
+#include "tessera/arch/element.hpp"
+
+/// A line in pieces. A span of rows depends on the rest through two values alone, its `ends`, so it
+/// can be summed up in a few numbers, and two neighbours joined. Joining in a tree and splitting
+/// again gives every piece its ends.
+namespace tessera::detail::kernel {
+
+/// x = value - left * (the left end) - right * (an unknown further on).
+template <class Element>
+struct Relation {
+  Element left;
+  Element right;
+  Element value;
+
+  KOKKOS_FORCEINLINE_FUNCTION Element operator()(const Element& at_left,
+                                                 const Element& at_right) const {
+    return less_product(less_product(value, left, at_left), right, at_right);
+  }
+  /// With `next` in the place of the unknown further on.
+  KOKKOS_FORCEINLINE_FUNCTION Relation through(const Relation& next) const {
+    return {less_product(left, right, next.left), -right * next.right,
+            less_product(value, right, next.value)};
+  }
+};
+
+template <class Element>
+KOKKOS_FORCEINLINE_FUNCTION Element reciprocal_of(const Element& x) {
+  if constexpr (is_complex<lane_t<Element>>) {
+    const Element turned = conj_if(true, x);
+    return times_reals(turned, arch::plain_reciprocal(real_part(turned * x)));
+  } else {
+    return arch::plain_reciprocal(x);
+  }
+}
+
+/// Why elimination without pivoting may be wrong. It is safe if the rows or the columns dominate,
+/// and no pivot is near zero or the ends of the range.
+enum Doubt { weak_row = 1, weak_column = 2, needs_pivoting = weak_row | weak_column };
+
+/// A pivot this many times smaller than its terms may be a rounded zero.
+template <class T>
+inline constexpr auto most_cancellation = static_cast<real_t<T>>(is_double<T> ? 0x1p30 : 0x1p14);
+
+/// Rows of a tridiagonal system. The ends are the unknown before them, and their own last.
+template <class T>
+struct TridiagonalSpan {
+  Relation<T> head;  ///< Of the first unknown, with the last.
+  Relation<T> tail;  ///< Of the last unknown, with the one after it.
+  T ends[2];
+  int doubts;
+
+  /// Takes in the next span, which keeps in its head what `split` needs.
+  KOKKOS_FORCEINLINE_FUNCTION void join(TridiagonalSpan& next) {
+    doubts |= next.doubts;
+    const T at_cut = inverse_pivot(T{1} - tail.right * next.head.left);
+    const Relation<T> cut{tail.left * at_cut, -tail.right * next.head.right * at_cut,
+                          less_product(tail.value, tail.right, next.head.value) * at_cut};
+    const Relation<T> last = next.tail;
+    const T at_last = inverse_pivot(T{1} - last.left * cut.right);
+    head = head.through(cut);
+    tail = {-last.left * cut.left * at_last, last.right * at_last,
+            less_product(last.value, last.left, cut.value) * at_last};
+    next.head = cut;
+  }
+
+  /// For the whole line. Unless it is periodic, nothing couples it to the ends.
+  KOKKOS_FORCEINLINE_FUNCTION void close() {
+    const T pivot = T{1} + tail.left - tail.right * (head.left + head.right);
+    ends[0] = ends[1] = less_product(tail.value, tail.right, head.value) * inverse_pivot(pivot);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void split(TridiagonalSpan& next) {
+    next.doubts = doubts;
+    next.ends[1] = ends[1];
+    next.ends[0] = ends[1] = next.head(ends[0], ends[1]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_safe() const { return doubts != needs_pivoting; }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION T inverse_pivot(T pivot) {
+    const T inverse = reciprocal_of(pivot);
+    if (!(pivot_size(inverse) < most_cancellation<T>)) doubts = needs_pivoting;
+    return inverse;
+  }
+};
+
+/// Rows of a solve with L D L'. The ends are what the way down and the way up bring to them.
+template <class T>
+struct SubstitutionSpan {
+  Relation<T> down;  ///< What it passes on, which has no `right`.
+  Relation<T> up;    ///< Its first unknown.
+  T ends[2];
+  bool grows;  ///< A multiplier exceeds 1, so that its sums may cancel.
+
+  KOKKOS_FORCEINLINE_FUNCTION void join(SubstitutionSpan& next) {
+    grows |= next.grows;
+    const auto after_this = [&](const Relation<T>& of_next) {
+      return Relation<T>{-of_next.left * down.left, of_next.right,
+                         less_product(of_next.value, of_next.left, down.value)};
+    };
+    const Relation<T> passed = after_this(next.down);
+    next.up = after_this(next.up);
+    next.down = down;
+    up = up.through(next.up);
+    down = passed;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void close() { ends[0] = ends[1] = T{}; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void split(SubstitutionSpan& next) {
+    next.grows = grows;
+    next.ends[0] = next.down(ends[0], T{});
+    next.ends[1] = ends[1];
+    ends[1] = next.up(ends[0], ends[1]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_safe() const { return !grows; }
+};
+
+/// The pieces of 2^line_bits lines, of which the line is the faster index.
+template <class Span>
+struct SpanTree {
+  Span* spans;
+  int pieces;
+  int line_bits = 0;
+
+  /// Leaves each whole line in its first span.
+  template <class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION void join(const Workers& workers) const {
+    for (int apart = 1; apart < pieces; apart *= 2)
+      for_each_pair(workers, apart, [](Span& one, Span& next) { one.join(next); });
+  }
+
+  template <class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION void split(const Workers& workers) const {
+    int apart = 1;
+    while (apart < pieces) apart *= 2;
+    while ((apart /= 2) > 0)
+      for_each_pair(workers, apart, [](Span& one, Span& next) { one.split(next); });
+  }
+
+ private:
+  template <class Workers, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_pair(const Workers& workers, int apart,
+                                                 const Visit& visit) const {
+    const int pairs = (pieces + apart - 1) / (2 * apart);
+    workers.for_each(pairs << line_bits, [&](Index item) {
+      const int pair = static_cast<int>(item) >> line_bits;
+      Span* const one = spans + static_cast<int>(item) + ((2 * apart - 1) * pair << line_bits);
+      visit(*one, one[apart << line_bits]);
+    });
+    workers.barrier();
+  }
+};
+
+}  // namespace tessera::detail::kernel

@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   Tessera
-  VERSION 0.1.0
-  DESCRIPTION "Block-sparse and batched dense kernels on Kokkos"
+  VERSION 0.2.0
+  DESCRIPTION "Block-sparse, dense, band and line solvers on Kokkos"
   LANGUAGES CXX)
 
 option(TESSERA_BUILD_TESTS "Build the tests and the examples" OFF)
@@ -55,7 +55,11 @@ endif()
 if(TESSERA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(unit_test)
-  add_subdirectory(example)
+  if(CMAKE_UNITY_BUILD)
+    include(cmake/MergedExamples.cmake)
+  else()
+    add_subdirectory(example)
+  endif()
 endif()
 if(TESSERA_BUILD_BENCHMARKS)
   add_subdirectory(perf_test)

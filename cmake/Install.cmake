@@ -28,7 +28,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_SOURCE_PACKAGE_FILE_NAME tessera-${PROJECT_VERSION})
   # By name, so that no build folder or stray file in the checkout gets in.
   set(CPACK_SOURCE_INSTALLED_DIRECTORIES "")
-  foreach(folder IN ITEMS .ci cmake docs example include perf_test scripts src unit_test)
+  foreach(folder IN ITEMS .ci cmake docs example include packaging perf_test scripts src unit_test)
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES ${PROJECT_SOURCE_DIR}/${folder} ${folder})
   endforeach()
   set(CPACK_SOURCE_IGNORE_FILES /__pycache__/)

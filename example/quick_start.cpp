@@ -19,4 +19,5 @@ int main(int argc, char** argv) {
 
   const auto solution = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, x);
   Kokkos::printf("%s: x(0) = %g\n", name(result.reason), solution(0));  // converged: x(0) = 2
+  return result.converged ? 0 : 1;
 }

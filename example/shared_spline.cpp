@@ -58,4 +58,5 @@ int main(int argc, char** argv) {
     Kokkos::printf("%3d intervals: error %.2e, order %.2f\n", intervals, error, order);
     if (!(std::abs(order - 4) < 0.1)) return 1;
   }
+  return 0;
 }

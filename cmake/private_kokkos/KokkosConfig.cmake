@@ -11,9 +11,10 @@ if(NOT TARGET Kokkos::kokkos)
   add_library(Kokkos::kokkos INTERFACE IMPORTED)
   target_compile_features(Kokkos::kokkos INTERFACE cxx_std_20)
   target_include_directories(Kokkos::kokkos INTERFACE "${_kokkos_prefix}/include/kokkos")
+  # As flags, or CMake would warn that the folder hides the system's libgomp, as it is meant to.
   target_link_libraries(
-    Kokkos::kokkos INTERFACE "${_kokkos_libraries}/libkokkoscontainers.so"
-                             "${_kokkos_libraries}/libkokkoscore.so" OpenMP::OpenMP_CXX dl)
+    Kokkos::kokkos INTERFACE "-L\"${_kokkos_libraries}\"" -lkokkoscontainers -lkokkoscore
+                             OpenMP::OpenMP_CXX dl)
   # This Kokkos needs a newer glibc than the system's, so programs start through the loader beside
   # it. Unlike DT_RUNPATH, the old DT_RPATH tag also applies to the libraries that they load.
   target_link_options(

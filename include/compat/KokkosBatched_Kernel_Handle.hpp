@@ -16,9 +16,15 @@ namespace BaseKokkosBatchedAlgos {
 enum BASE_KOKKOS_BATCHED_ALGOS : int { KK_SERIAL = BaseTplAlgos::N, N };
 }
 
-/// The vendor's handle or queue that a client gave. Tessera uses handles of its own.
-struct TplParams {
+/// Without vendors Kokkos Kernels gives a sentence, and with them a pointer to the handle or queue
+/// that the client gave. This serves as either. Tessera uses handles of its own.
+struct TplParams : std::string {
   void* vendor_handle = nullptr;
+
+  template <class Opaque>
+  operator Opaque**() {
+    return reinterpret_cast<Opaque**>(&vendor_handle);
+  }
 };
 
 /// Tessera chooses the shapes of its teams, so the fields have no effect.
@@ -30,7 +36,9 @@ class BatchedKernelHandle {
 
   BatchedKernelHandle(int algorithm = BaseHeuristicAlgos::SQUARE, int team_size = 0,
                       int vector_length = 0)
-      : teamSz(team_size), vecLen(vector_length), algorithm_(algorithm) {}
+      : teamSz(team_size), vecLen(vector_length), algorithm_(algorithm) {
+    tpl_params_.assign("Unsupported kernelAlgoType:" + get_kernel_algo_type_str() + ".");
+  }
 
   int get_kernel_algo_type() const { return algorithm_; }
   TplParams& get_tpl_params() { return tpl_params_; }

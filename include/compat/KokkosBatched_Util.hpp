@@ -1,55 +1,8 @@
 #pragma once
 
+#include "KokkosBlas_util.hpp"
 #include "KokkosKernels_default_types.hpp"
 #include "Kokkos_ArithTraits.hpp"
-
-namespace KokkosBlas {
-
-struct Trans {
-  struct NoTranspose {};
-  struct Transpose {};
-  struct ConjTranspose {};
-};
-
-struct Mode {
-  struct Serial {};
-  struct Team {};
-  struct TeamVector {};
-};
-
-/// Every variant runs the same kernel.
-struct Algo {
-  template <int Level>
-  struct Variants {
-    struct Unblocked {};
-    struct Blocked {};
-    struct MKL {};
-    struct CompactMKL {};
-    using Default = Unblocked;
-  };
-
-  using Level3 = Variants<3>;
-  using Gemm = Level3;
-  using Trsm = Level3;
-  using LU = Level3;
-  using InverseLU = Level3;
-  using SolveLU = Level3;
-  using Pttrf = Level3;
-  using Pttrs = Level3;
-  using Getrf = Level3;
-  using Getrs = Level3;
-  using Gbtrf = Level3;
-  using Gbtrs = Level3;
-
-  using Level2 = Variants<2>;
-  using Gemv = Level2;
-  using Trsv = Level2;
-  using Tbsv = Level2;
-  using Pbtrf = Level2;
-  using Pbtrs = Level2;
-};
-
-}  // namespace KokkosBlas
 
 namespace KokkosBatched {
 
@@ -66,6 +19,11 @@ struct Side {
   struct Left {};
   struct Right {};
 };
+
+template <class T>
+struct is_side : std::bool_constant<std::same_as<T, Side::Left> || std::same_as<T, Side::Right>> {};
+template <class T>
+inline constexpr bool is_side_v = is_side<T>::value;
 
 struct Direct {
   struct Forward {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "KokkosSparse_findRelOffset.hpp"
 #include "tessera_compat/compressed_rows.hpp"
 
 namespace KokkosSparse {
@@ -83,8 +84,39 @@ class CrsMatrix : public tessera::detail::compat::CompressedRows<Scalar, Ordinal
     return row_as<SparseRowViewConst<CrsMatrix>>(i);
   }
 
+  /// These two skip the columns that the row lacks, and return how many it has.
+  KOKKOS_FUNCTION Count sumIntoValues(Count i, const Count* columns, Count count,
+                                      const Scalar* terms, bool is_sorted = false,
+                                      bool force_atomic = false) const {
+    return for_each_found(i, columns, count, is_sorted, [&](auto& entry, Count k) {
+      force_atomic ? Kokkos::atomic_add(&entry, terms[k]) : void(entry += terms[k]);
+    });
+  }
+  KOKKOS_FUNCTION Count replaceValues(Count i, const Count* columns, Count count,
+                                      const Scalar* given, bool is_sorted = false,
+                                      bool force_atomic = false) const {
+    return for_each_found(i, columns, count, is_sorted, [&](auto& entry, Count k) {
+      force_atomic ? Kokkos::atomic_store(&entry, given[k]) : void(entry = given[k]);
+    });
+  }
+
  private:
   struct Copy {};
+
+  template <class Visit>
+  KOKKOS_FUNCTION Count for_each_found(Count i, const Count* columns, Count count, bool is_sorted,
+                                       const Visit& visit) const {
+    const auto stored = row(i);
+    Count found = 0;
+    for (Count k = 0, hint = 0; k < count; ++k) {
+      const Count place = findRelOffset(stored.columns, stored.length, columns[k], hint, is_sorted);
+      if (place == stored.length) continue;
+      visit(stored.value(place), k);
+      hint = place + 1;
+      ++found;
+    }
+    return found;
+  }
 
   template <class Entries, class RowMap, class Columns>
   CrsMatrix(Copy, const std::string& label, Count cols, const Entries& entries,

@@ -142,7 +142,7 @@ void write_kokkos_crst_matrix(const Crs& crs, const char* path) {
   namespace compat = tessera::detail::compat;
   compat::require_matrix_market("write_kokkos_crst_matrix", path);
   compat::with_runtime_errors(
-      [&] { tessera::write_matrix_market(path, compat::native_matrix(crs)); });
+      [&] { tessera::write_matrix_market(path, tessera::from_kokkos_kernels(crs)); });
 }
 
 }  // namespace KokkosSparse::Impl

@@ -68,7 +68,7 @@ void spmv(const Exec& exec, const char mode[], const Alpha& alpha, const Matrix&
   using T = tessera::scalar_of<YView>;
   compat::with_runtime_errors([&] {
     compat::mixed_spmv(exec, compat::op_of_mode(mode), static_cast<T>(alpha),
-                       compat::native_matrix(A), x, static_cast<T>(beta), y, {});
+                       tessera::from_kokkos_kernels(A), x, static_cast<T>(beta), y, {});
   });
 }
 
@@ -86,7 +86,7 @@ void spmv(const Exec& exec, SPMVHandle<Types...>* handle, const char mode[], con
                     handle->bsr_tc_precision == Experimental::Bsr_TC_Precision::Mixed};
   compat::with_runtime_errors([&] {
     const tessera::Op op = compat::op_of_mode(mode);
-    const auto native = compat::native_matrix(A);
+    const auto native = tessera::from_kokkos_kernels(A);
     if constexpr (tessera::detail::SpmvVectors<XView, YView, Exec, Matrix>) {
       if (algorithm != SPMV_FAST_SETUP) {
         return handle->impl_plans.plan_for(exec, op, native, options)

@@ -87,8 +87,7 @@ class SPMVHandle {
   bool force_static_schedule = false;
   bool force_dynamic_schedule = false;
   Experimental::Bsr_TC_Precision bsr_tc_precision = Experimental::Bsr_TC_Precision::Automatic;
-  tessera::detail::compat::PlanCache<ExecutionSpaceType,
-                                     tessera::detail::compat::NativeMatrix<AMatrix>>
+  tessera::detail::compat::PlanCache<ExecutionSpaceType, tessera::detail::SharedMatrix<AMatrix>>
       impl_plans;
 
   SPMVHandle(SPMVAlgorithm algorithm = SPMV_DEFAULT) : algorithm_(algorithm) {

@@ -3,7 +3,7 @@
 #include "tessera/banded/cholesky/spec.hpp"
 #include "tessera/core/concepts.hpp"
 
-/// Cholesky factors and solves of Hermitian positive definite band matrices in LAPACK's storage.
+// Cholesky factors and solves of Hermitian positive definite band matrices in LAPACK's storage.
 namespace tessera {
 namespace detail {
 
@@ -12,8 +12,8 @@ concept Band = ViewOfRank<View, 2> && Scalar<scalar_of<View>>;
 
 }  // namespace detail
 
-/// AB is (batch, kd + 1, n), B is (batch, n) or (batch, n, nrhs) and info is (batch).
-/// Each routine throws std::invalid_argument on mismatched extents or overlapping arguments.
+// AB is (batch, kd + 1, n), B is (batch, n) or (batch, n, nrhs) and info is (batch).
+// Each routine throws std::invalid_argument on mismatched extents or overlapping arguments.
 namespace batched {
 
 /// Overwrites each matrix with its factor. info(p) is 0, or the 1-based first bad pivot.
@@ -59,10 +59,11 @@ void tbsv(const Exec& exec, Uplo uplo, Op op, Diag diag, const ABView& AB, const
 
 }  // namespace batched
 
-/// One matrix on the calling thread: ab is (kd + 1, n), and b is (n) or (n, nrhs). Each returns
-/// LAPACK's info, or without writing -1 if ab has no rows and -2 if b has not n rows.
+// One matrix on the calling thread: ab is (kd + 1, n), and b is (n) or (n, nrhs). Each returns
+// LAPACK's info, or without writing -1 if ab has no rows and -2 if b has not n rows.
 namespace serial {
 
+/// batched::pbtrf for one matrix.
 template <detail::Band ABView>
   requires Writable<ABView>
 KOKKOS_INLINE_FUNCTION int pbtrf(Uplo uplo, const ABView& ab) {
@@ -70,12 +71,14 @@ KOKKOS_INLINE_FUNCTION int pbtrf(Uplo uplo, const ABView& ab) {
   return kernel::single_pbtrf(kernel::OneThread{}, uplo, matrix_ref(ab));
 }
 
+/// batched::pbtrs for one matrix.
 template <detail::Band ABView, detail::VectorsFor<ABView> BView>
 KOKKOS_INLINE_FUNCTION int pbtrs(Uplo uplo, const ABView& ab, const BView& b) {
   using namespace detail;
   return kernel::single_pbtrs(kernel::OneThread{}, uplo, matrix_ref(ab).as_const(), matrix_ref(b));
 }
 
+/// batched::pbsv for one matrix.
 template <detail::Band ABView, detail::VectorsFor<ABView> BView>
   requires Writable<ABView>
 KOKKOS_INLINE_FUNCTION int pbsv(Uplo uplo, const ABView& ab, const BView& b) {
@@ -83,6 +86,7 @@ KOKKOS_INLINE_FUNCTION int pbsv(Uplo uplo, const ABView& ab, const BView& b) {
   return kernel::single_pbsv(kernel::OneThread{}, uplo, matrix_ref(ab), matrix_ref(b));
 }
 
+/// batched::tbsv for one matrix.
 template <detail::Band ABView, detail::VectorsFor<ABView> BView>
 KOKKOS_INLINE_FUNCTION int tbsv(Uplo uplo, Op op, Diag diag, const ABView& ab, const BView& b) {
   using namespace detail;
@@ -92,10 +96,11 @@ KOKKOS_INLINE_FUNCTION int tbsv(Uplo uplo, Op op, Diag diag, const ABView& ab, c
 
 }  // namespace serial
 
-/// The serial routines shared out over a team, all of which must call them. On return all of it
-/// has the same status and sees the results.
+// The serial routines shared out over a team, all of which must call them. On return all of it
+// has the same status and sees the results.
 namespace team {
 
+/// serial::pbtrf, shared out over a team.
 template <class Member, detail::Band ABView>
   requires Writable<ABView>
 KOKKOS_INLINE_FUNCTION int pbtrf(const Member& member, Uplo uplo, const ABView& ab) {
@@ -103,6 +108,7 @@ KOKKOS_INLINE_FUNCTION int pbtrf(const Member& member, Uplo uplo, const ABView& 
   return kernel::single_pbtrf(kernel::WholeTeam<Member>{member}, uplo, matrix_ref(ab));
 }
 
+/// serial::pbtrs, shared out over a team.
 template <class Member, detail::Band ABView, detail::VectorsFor<ABView> BView>
 KOKKOS_INLINE_FUNCTION int pbtrs(const Member& member, Uplo uplo, const ABView& ab,
                                  const BView& b) {
@@ -111,6 +117,7 @@ KOKKOS_INLINE_FUNCTION int pbtrs(const Member& member, Uplo uplo, const ABView& 
                               matrix_ref(b));
 }
 
+/// serial::pbsv, shared out over a team.
 template <class Member, detail::Band ABView, detail::VectorsFor<ABView> BView>
   requires Writable<ABView>
 KOKKOS_INLINE_FUNCTION int pbsv(const Member& member, Uplo uplo, const ABView& ab, const BView& b) {
@@ -119,6 +126,7 @@ KOKKOS_INLINE_FUNCTION int pbsv(const Member& member, Uplo uplo, const ABView& a
                              matrix_ref(b));
 }
 
+/// serial::tbsv, shared out over a team.
 template <class Member, detail::Band ABView, detail::VectorsFor<ABView> BView>
 KOKKOS_INLINE_FUNCTION int tbsv(const Member& member, Uplo uplo, Op op, Diag diag, const ABView& ab,
                                 const BView& b) {

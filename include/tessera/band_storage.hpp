@@ -5,15 +5,16 @@
 #include "tessera/sparse/matrix/to_bsr.hpp"
 #include "tessera/sparse/matrix/validate.hpp"
 
-/// AB is LAPACK's band array, (kd + 1, n) or (batch, kd + 1, n). Its unused corner is never
-/// touched.
+// AB is LAPACK's band array, (kd + 1, n) or (batch, kd + 1, n). Its unused corner is never
+// touched.
 namespace tessera {
 
 /// How far the non-zero entries reach below and above the diagonal.
 struct Bandwidth {
-  std::int64_t lower;
-  std::int64_t upper;
+  std::int64_t lower;  ///< The diagonals below the main one.
+  std::int64_t upper;  ///< Those above it.
 
+  /// Whether both widths agree.
   friend bool operator==(Bandwidth, Bandwidth) = default;
 };
 

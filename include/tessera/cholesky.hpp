@@ -4,13 +4,13 @@
 #include "tessera/dense/cholesky/spec.hpp"
 #include "tessera/dense/driver/in_kernel.hpp"
 
-/// Cholesky factors and solves of dense Hermitian positive definite matrices. Only the triangle
-/// `uplo` is touched.
+// Cholesky factors and solves of dense Hermitian positive definite matrices. Only the triangle
+// `uplo` is touched.
 namespace tessera {
 
-/// A is (batch, row, column), and B (batch, row) or (batch, row, column). An input without the
-/// batch index serves the whole batch. Each routine throws std::invalid_argument on mismatched
-/// extents or overlapping arguments.
+// A is (batch, row, column), and B (batch, row) or (batch, row, column). An input without the
+// batch index serves the whole batch. Each routine throws std::invalid_argument on mismatched
+// extents or overlapping arguments.
 namespace batched {
 
 /// Overwrites each triangle with its factor. info(p) is 0, or the 1-based first bad pivot.
@@ -49,10 +49,11 @@ void posv(const Exec& exec, Uplo uplo, const AView& A, const BView& B, const Inf
 
 }  // namespace batched
 
-/// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
-/// position among the Views of one that does not fit.
+// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
+// position among the Views of one that does not fit.
 namespace serial {
 
+/// batched::potrf for one matrix.
 template <detail::OneMatrix AView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int potrf(Uplo uplo, const AView& a) {
@@ -61,6 +62,7 @@ KOKKOS_FORCEINLINE_FUNCTION int potrf(Uplo uplo, const AView& a) {
                                  matrix_ref(a).columns(0, 0));
 }
 
+/// batched::potrs for one matrix.
 template <detail::OneMatrix AView, detail::VectorsFor<AView> BView>
 KOKKOS_FORCEINLINE_FUNCTION int potrs(Uplo uplo, const AView& a, const BView& b) {
   using namespace detail;
@@ -68,6 +70,7 @@ KOKKOS_FORCEINLINE_FUNCTION int potrs(Uplo uplo, const AView& a, const BView& b)
                                  matrix_ref(b));
 }
 
+/// batched::posv for one matrix.
 template <detail::OneMatrix AView, detail::VectorsFor<AView> BView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int posv(Uplo uplo, const AView& a, const BView& b) {
@@ -77,10 +80,11 @@ KOKKOS_FORCEINLINE_FUNCTION int posv(Uplo uplo, const AView& a, const BView& b) 
 
 }  // namespace serial
 
-/// The serial routines shared out over a team, all of which must call them. On return all of it has
-/// the same status and sees the results.
+// The serial routines shared out over a team, all of which must call them. On return all of it has
+// the same status and sees the results.
 namespace team {
 
+/// serial::potrf, shared out over a team.
 template <class Member, detail::OneMatrix AView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int potrf(const Member& member, Uplo uplo, const AView& a) {
@@ -89,6 +93,7 @@ KOKKOS_FORCEINLINE_FUNCTION int potrf(const Member& member, Uplo uplo, const AVi
                                  matrix_ref(a).columns(0, 0));
 }
 
+/// serial::potrs, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::VectorsFor<AView> BView>
 KOKKOS_FORCEINLINE_FUNCTION int potrs(const Member& member, Uplo uplo, const AView& a,
                                       const BView& b) {
@@ -97,6 +102,7 @@ KOKKOS_FORCEINLINE_FUNCTION int potrs(const Member& member, Uplo uplo, const AVi
                                  matrix_ref(b));
 }
 
+/// serial::posv, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::VectorsFor<AView> BView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int posv(const Member& member, Uplo uplo, const AView& a,

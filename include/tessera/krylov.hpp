@@ -3,12 +3,12 @@
 #include "tessera/iterative/spec.hpp"
 #include "tessera/spmv.hpp"
 
-/// Krylov methods for A x = b, where x holds the first guess. They return when x is ready.
-///
-/// A is a BsrMatrix, an SpmvPlan, or any object whose `apply(x, y)` sets y = A x; M's sets y to
-/// M^-1 x. Each gets two contiguous Views of rank 1, and queues its work on `exec` or finishes it.
-/// A solve that does not converge says why in its result. Wrong extents or options throw
-/// std::invalid_argument.
+// Krylov methods for A x = b, where x holds the first guess. They return when x is ready.
+//
+// A is a BsrMatrix, an SpmvPlan, or any object whose `apply(x, y)` sets y = A x; M's sets y to
+// M^-1 x. Each gets two contiguous Views of rank 1, and queues its work on `exec` or finishes it.
+// A solve that does not converge says why in its result. Wrong extents or options throw
+// std::invalid_argument.
 namespace tessera {
 
 /// M = I.

@@ -145,9 +145,11 @@ class LineSolver {
   detail::UntilFinalize<Held> held_;
 };
 
+/// Takes the types from the arguments.
 template <class Exec, ViewOfRank<1> DLView, class DView, class DUView>
 LineSolver(const Exec&, const DLView&, const DView&, const DUView&, const LineOptions& = {})
     -> LineSolver<Exec, scalar_of<DLView>>;
+/// Takes the types from the arguments.
 template <class Exec, class ABView>
 LineSolver(const Exec&, int, int, const ABView&, const LineOptions& = {})
     -> LineSolver<Exec, scalar_of<ABView>>;

@@ -50,10 +50,10 @@ auto pivots_of_batch(const Pivots& pivots, Index count) {
 
 }  // namespace detail
 
-/// Matrices are (batch, row, column), pivots (batch, step) and B (batch, n) or (batch, n, nrhs).
-/// An input without the batch index serves the whole batch. NoPivoting{} may
-/// take the place of the pivots. Each routine throws std::invalid_argument on mismatched extents or
-/// overlapping arguments, and fills a member's output with NaN if one of its pivots is not a row.
+// Matrices are (batch, row, column), pivots (batch, step) and B (batch, n) or (batch, n, nrhs).
+// An input without the batch index serves the whole batch. NoPivoting{} may
+// take the place of the pivots. Each routine throws std::invalid_argument on mismatched extents or
+// overlapping arguments, and fills a member's output with NaN if one of its pivots is not a row.
 namespace batched {
 
 /// info(p) is 0, or the 1-based first zero or NaN on the diagonal of U.
@@ -121,11 +121,12 @@ void laswp(const Exec& exec, Direction direction, const Pivots& pivots, const AV
 
 }  // namespace batched
 
-/// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
-/// position among the Views of one that does not fit. Pivots fit only if each is a row, and their
-/// type holds every row. A matrix to invert has order 256 at most.
+// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
+// position among the Views of one that does not fit. Pivots fit only if each is a row, and their
+// type holds every row. A matrix to invert has order 256 at most.
 namespace serial {
 
+/// batched::getrf for one matrix.
 template <detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots>
   requires Writable<AView> && detail::WritablePivots<Pivots>
 KOKKOS_FORCEINLINE_FUNCTION int getrf(const AView& a, const Pivots& pivots) {
@@ -134,6 +135,7 @@ KOKKOS_FORCEINLINE_FUNCTION int getrf(const AView& a, const Pivots& pivots) {
                              matrix_ref(a).columns(0, 0));
 }
 
+/// batched::getrs for one matrix.
 template <detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots, detail::VectorsFor<AView> BView>
 KOKKOS_FORCEINLINE_FUNCTION int getrs(Op op, const AView& a, const Pivots& pivots, const BView& b) {
   using namespace detail;
@@ -141,6 +143,7 @@ KOKKOS_FORCEINLINE_FUNCTION int getrs(Op op, const AView& a, const Pivots& pivot
                               pivots_ref(pivots).as_const(), matrix_ref(b));
 }
 
+/// batched::gesv for one matrix.
 template <detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots, detail::VectorsFor<AView> BView>
   requires Writable<AView> && detail::WritablePivots<Pivots>
 KOKKOS_FORCEINLINE_FUNCTION int gesv(const AView& a, const Pivots& pivots, const BView& b) {
@@ -149,6 +152,7 @@ KOKKOS_FORCEINLINE_FUNCTION int gesv(const AView& a, const Pivots& pivots, const
                              matrix_ref(b));
 }
 
+/// batched::invert for one matrix.
 template <detail::OneMatrix AView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int invert(const AView& a) {
@@ -156,6 +160,7 @@ KOKKOS_FORCEINLINE_FUNCTION int invert(const AView& a) {
   return kernel::single_invert(kernel::Alone<AView>{}, matrix_ref(a));
 }
 
+/// batched::laswp for one matrix.
 template <detail::PivotView<1> Pivots, ViewOfRank<1, 2> AView>
   requires Writable<AView>
 KOKKOS_INLINE_FUNCTION int laswp(Direction direction, const Pivots& pivots, const AView& a) {
@@ -165,10 +170,11 @@ KOKKOS_INLINE_FUNCTION int laswp(Direction direction, const Pivots& pivots, cons
 
 }  // namespace serial
 
-/// The serial routines shared out over a team, all of which must call them. On return all of it has
-/// the same status and sees the results.
+// The serial routines shared out over a team, all of which must call them. On return all of it has
+// the same status and sees the results.
 namespace team {
 
+/// serial::getrf, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots>
   requires Writable<AView> && detail::WritablePivots<Pivots>
 KOKKOS_FORCEINLINE_FUNCTION int getrf(const Member& member, const AView& a, const Pivots& pivots) {
@@ -177,6 +183,7 @@ KOKKOS_FORCEINLINE_FUNCTION int getrf(const Member& member, const AView& a, cons
                              matrix_ref(a).columns(0, 0));
 }
 
+/// serial::getrs, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots,
           detail::VectorsFor<AView> BView>
 KOKKOS_FORCEINLINE_FUNCTION int getrs(const Member& member, Op op, const AView& a,
@@ -186,6 +193,7 @@ KOKKOS_FORCEINLINE_FUNCTION int getrs(const Member& member, Op op, const AView& 
                               pivots_ref(pivots).as_const(), matrix_ref(b));
 }
 
+/// serial::gesv, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::PivotsOrNone<1> Pivots,
           detail::VectorsFor<AView> BView>
   requires Writable<AView> && detail::WritablePivots<Pivots>
@@ -196,6 +204,7 @@ KOKKOS_FORCEINLINE_FUNCTION int gesv(const Member& member, const AView& a, const
                              matrix_ref(b));
 }
 
+/// serial::invert, shared out over a team.
 template <class Member, detail::OneMatrix AView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int invert(const Member& member, const AView& a) {

@@ -57,12 +57,14 @@ class MixedSizes {
   MixedSizes(const Exec& exec, const Sizes& m, const Sizes& n, const Sizes& k)
       : layout_(exec, read(exec, m, n, k)) {}
 
+  /// The number of members.
   std::int64_t count() const { return layout_.count; }
   /// The length of a flat View of m x n matrices.
   std::int64_t matrix_entries() const { return layout_.totals[static_cast<int>(detail::Flat::mn)]; }
   /// The length of a flat View of pivots, or of vectors with m entries.
   std::int64_t vector_entries() const { return layout_.totals[static_cast<int>(detail::Flat::m)]; }
 
+  /// For Tessera's own use.
   friend const auto& layout_of(const MixedSizes& sizes) { return sizes.layout_; }
 
  private:
@@ -101,10 +103,11 @@ void solve_each_size(const char* routine, const Exec& exec, const Layout& layout
 
 }  // namespace detail
 
-/// The batched routines of the same names, for mixed sizes. pivots and B have an entry for each row
-/// of each member, B perhaps in several columns, and info one for each member.
+// The batched routines of the same names, for mixed sizes. pivots and B have an entry for each row
+// of each member, B perhaps in several columns, and info one for each member.
 namespace mixed {
 
+/// batched::gemm for members of different sizes.
 template <ExecutionSpace Exec, detail::FlatOutput<Exec> CView, detail::FlatInput<Exec, CView> AView,
           detail::FlatInput<Exec, CView> BView>
 void gemm(const Exec& exec, const MixedSizes<Exec>& sizes, Op op_a, Op op_b, scalar_of<CView> alpha,
@@ -131,6 +134,7 @@ void gemm(const Exec& exec, const MixedSizes<Exec>& sizes, Op op_a, Op op_b, sca
               options);
 }
 
+/// batched::gemv for members of different sizes.
 template <ExecutionSpace Exec, detail::FlatOutput<Exec> YView, detail::FlatInput<Exec, YView> AView,
           detail::FlatInput<Exec, YView> XView>
 void gemv(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, scalar_of<YView> alpha,
@@ -160,6 +164,7 @@ void gemv(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, scalar_of<YVie
               options);
 }
 
+/// batched::getrf for members of different sizes.
 template <ExecutionSpace Exec, detail::FlatOutput<Exec> AView, detail::InfoView<Exec> Pivots,
           detail::InfoView<Exec> Info>
 void getrf(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, const Pivots& pivots,
@@ -179,6 +184,7 @@ void getrf(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, cons
   });
 }
 
+/// batched::getrs for members of different sizes.
 template <ExecutionSpace Exec, ViewOfRank<1, 2> BView, detail::FlatInput<Exec, BView> AView,
           ViewOfRank<1> Pivots>
   requires Output<BView, Exec> && Input<Pivots, Exec, int>
@@ -197,6 +203,7 @@ void getrs(const Exec& exec, const MixedSizes<Exec>& sizes, Op op, const AView& 
   });
 }
 
+/// batched::invert for members of different sizes.
 template <ExecutionSpace Exec, detail::FlatOutput<Exec> AView, detail::InfoView<Exec> Info>
 void invert(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, const Info& info,
             const Options& options = {}) {
@@ -213,6 +220,7 @@ void invert(const Exec& exec, const MixedSizes<Exec>& sizes, const AView& A, con
   });
 }
 
+/// batched::potrf for members of different sizes.
 template <ExecutionSpace Exec, detail::FlatOutput<Exec> AView, detail::InfoView<Exec> Info>
 void potrf(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AView& A,
            const Info& info, const Options& options = {}) {
@@ -228,6 +236,7 @@ void potrf(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AVi
   });
 }
 
+/// batched::potrs for members of different sizes.
 template <ExecutionSpace Exec, ViewOfRank<1, 2> BView, detail::FlatInput<Exec, BView> AView>
   requires Output<BView, Exec>
 void potrs(const Exec& exec, const MixedSizes<Exec>& sizes, Uplo uplo, const AView& A,

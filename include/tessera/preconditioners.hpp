@@ -2,30 +2,33 @@
 
 #include "tessera/sparse/triangular/plan.hpp"
 
-/// Preconditioners M for a square BsrMatrix A = L + D + U, split by blocks. Each has `apply(r, z)`
-/// and `refactor()`.
-///
-/// Construction analyses the pattern, factors, and waits for exec. It throws std::invalid_argument
-/// if a diagonal block is missing, and SingularBlock. A plan shares A's arrays and keeps its own
-/// factors; it can be moved, and may outlive Kokkos::finalize.
+// Preconditioners M for a square BsrMatrix A = L + D + U, split by blocks. Each has `apply(r, z)`
+// and `refactor()`.
+//
+// Construction analyses the pattern, factors, and waits for exec. It throws std::invalid_argument
+// if a diagonal block is missing, and SingularBlock. A plan shares A's arrays and keeps its own
+// factors; it can be moved, and may outlive Kokkos::finalize.
 namespace tessera {
 
+/// For BlockJacobi, BlockDilu and BlockIlu.
 struct PreconditionerOptions {
   Ordering ordering = Ordering::natural;  ///< BlockJacobi has no use for it.
   bool single_precision = false;          ///< Of the factors. Vectors and sums keep A's.
 };
 
+/// For BlockGaussSeidel.
 struct GaussSeidelOptions {
-  Ordering ordering = Ordering::natural;
-  bool symmetric = true;  ///< A backward sweep follows the forward one, as `cg` needs.
-  double relaxation = 1;  ///< Between 0 and 2.
-  bool single_precision = false;
+  Ordering ordering = Ordering::natural;  ///< Of the block rows.
+  bool symmetric = true;          ///< A backward sweep follows the forward one, as `cg` needs.
+  double relaxation = 1;          ///< Between 0 and 2.
+  bool single_precision = false;  ///< Stores the factors in float.
 };
 
 /// M = D.
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockJacobi : detail::FactoredPlan<Exec, Matrix> {
+  /// Analyses the pattern and factors, and waits for exec.
   BlockJacobi(const Exec& exec, const Matrix& A, const PreconditionerOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockJacobi",
@@ -39,6 +42,7 @@ struct BlockJacobi : detail::FactoredPlan<Exec, Matrix> {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockGaussSeidel : detail::FactoredPlan<Exec, Matrix> {
+  /// Analyses the pattern and factors, and waits for exec.
   BlockGaussSeidel(const Exec& exec, const Matrix& A, const GaussSeidelOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockGaussSeidel",
@@ -52,6 +56,7 @@ struct BlockGaussSeidel : detail::FactoredPlan<Exec, Matrix> {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockDilu : detail::FactoredPlan<Exec, Matrix> {
+  /// Analyses the pattern and factors, and waits for exec.
   BlockDilu(const Exec& exec, const Matrix& A, const PreconditionerOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockDilu",
@@ -64,6 +69,7 @@ struct BlockDilu : detail::FactoredPlan<Exec, Matrix> {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockIlu : detail::FactoredPlan<Exec, Matrix> {
+  /// Analyses the pattern and factors, and waits for exec.
   BlockIlu(const Exec& exec, const Matrix& A, const PreconditionerOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockIlu",

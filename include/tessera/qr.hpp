@@ -4,12 +4,12 @@
 #include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera/dense/qr/spec.hpp"
 
-/// Householder QR and least squares, in LAPACK's storage.
+// Householder QR and least squares, in LAPACK's storage.
 namespace tessera {
 
-/// A is (batch, row, column), and B (batch, row) or (batch, row, column). An input without the
-/// batch index serves the whole batch. Each routine throws std::invalid_argument on mismatched
-/// extents or overlapping arguments.
+// A is (batch, row, column), and B (batch, row) or (batch, row, column). An input without the
+// batch index serves the whole batch. Each routine throws std::invalid_argument on mismatched
+// extents or overlapping arguments.
 namespace batched {
 
 /// Overwrites each matrix with R and, below it, the reflectors of Q. tau is (batch, min(m, n)).
@@ -52,10 +52,11 @@ void gels(const Exec& exec, const AView& A, const BView& B, const Info& info,
 
 }  // namespace batched
 
-/// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
-/// position among the Views of one that does not fit.
+// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
+// position among the Views of one that does not fit.
 namespace serial {
 
+/// batched::geqrf for one matrix.
 template <detail::OneMatrix AView, ViewOfRank<1> TauView>
   requires Writable<AView> && detail::VectorsFor<TauView, AView>
 KOKKOS_FORCEINLINE_FUNCTION int geqrf(const AView& a, const TauView& tau) {
@@ -63,6 +64,7 @@ KOKKOS_FORCEINLINE_FUNCTION int geqrf(const AView& a, const TauView& tau) {
   return kernel::single_geqrf(kernel::Alone<AView>{}, matrix_ref(a), matrix_ref(tau));
 }
 
+/// batched::unmqr for one matrix.
 template <detail::OneMatrix AView, ViewOfRank<1> TauView, detail::VectorsFor<AView> BView>
   requires Holds<TauView, scalar_of<AView>>
 KOKKOS_FORCEINLINE_FUNCTION int unmqr(Side side, Op op, const AView& a, const TauView& tau,
@@ -72,6 +74,7 @@ KOKKOS_FORCEINLINE_FUNCTION int unmqr(Side side, Op op, const AView& a, const Ta
                               matrix_ref(tau).as_const(), matrix_ref(b));
 }
 
+/// batched::gels for one matrix.
 template <detail::OneMatrix AView, detail::VectorsFor<AView> BView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int gels(const AView& a, const BView& b) {
@@ -81,10 +84,11 @@ KOKKOS_FORCEINLINE_FUNCTION int gels(const AView& a, const BView& b) {
 
 }  // namespace serial
 
-/// The serial routines shared out over a team, all of which must call them. On return all of it has
-/// the same status and sees the results.
+// The serial routines shared out over a team, all of which must call them. On return all of it has
+// the same status and sees the results.
 namespace team {
 
+/// serial::geqrf, shared out over a team.
 template <class Member, detail::OneMatrix AView, ViewOfRank<1> TauView>
   requires Writable<AView> && detail::VectorsFor<TauView, AView>
 KOKKOS_FORCEINLINE_FUNCTION int geqrf(const Member& member, const AView& a, const TauView& tau) {
@@ -92,6 +96,7 @@ KOKKOS_FORCEINLINE_FUNCTION int geqrf(const Member& member, const AView& a, cons
   return kernel::single_geqrf(kernel::InTeam<Member>{member}, matrix_ref(a), matrix_ref(tau));
 }
 
+/// serial::unmqr, shared out over a team.
 template <class Member, detail::OneMatrix AView, ViewOfRank<1> TauView,
           detail::VectorsFor<AView> BView>
   requires Holds<TauView, scalar_of<AView>>
@@ -102,6 +107,7 @@ KOKKOS_FORCEINLINE_FUNCTION int unmqr(const Member& member, Side side, Op op, co
                               matrix_ref(tau).as_const(), matrix_ref(b));
 }
 
+/// serial::gels, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::VectorsFor<AView> BView>
   requires Writable<AView>
 KOKKOS_FORCEINLINE_FUNCTION int gels(const Member& member, const AView& a, const BView& b) {

@@ -7,6 +7,7 @@
 #include "tessera/sparse/matrix/diagonal_blocks.hpp"
 #include "tessera/sparse/matrix/edit.hpp"
 #include "tessera/sparse/matrix/expand_to_blocks.hpp"
+#include "tessera/sparse/matrix/from_kokkos_kernels.hpp"
 #include "tessera/sparse/matrix/to_bsr.hpp"
 #include "tessera/sparse/matrix/to_crs.hpp"
 #include "tessera/sparse/matrix/transposed.hpp"

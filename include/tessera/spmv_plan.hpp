@@ -90,6 +90,7 @@ template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec>
 class SpmvPlan {
  public:
+  /// Prepares products with op(A), and waits for exec.
   SpmvPlan(const Exec& exec, Op op, const Matrix& A, const SpmvOptions& options = {})
       : product_(std::make_shared<detail::PlannedProduct<Exec, Matrix>>(exec, op, A, options)) {}
 

@@ -20,3 +20,25 @@
 #include "tessera/triangular.hpp"
 #include "tessera/triangular_plan.hpp"
 #include "tessera/tridiagonal.hpp"
+
+/// Everything public. Calls take an execution space first, and throw std::invalid_argument on
+/// mismatched extents or overlapping arguments before they write anything.
+namespace tessera {
+
+/// One launch for many small problems of one shape. Matrices are (batch, row, column), and
+/// right-hand sides (batch, n) or (batch, n, nrhs). An input without the batch index serves the
+/// whole batch. Storage, factors and info are LAPACK's, and pivots LAPACK's minus one.
+namespace batched {}
+
+/// The batched routines for members of different sizes, which lie one after another in flat Views.
+namespace mixed {}
+
+/// One matrix on the calling thread, inside a kernel. Each routine returns 0, a positive info, or
+/// without writing minus the position, among the Views, of one that does not fit.
+namespace serial {}
+
+/// The serial routines shared out over a team, all of which must call them. On return all of it has
+/// the same status and sees the results.
+namespace team {}
+
+}  // namespace tessera

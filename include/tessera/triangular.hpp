@@ -4,12 +4,12 @@
 #include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera/dense/triangular/spec.hpp"
 
-/// Solves with dense triangular matrices. Only the triangle `uplo` is used.
+// Solves with dense triangular matrices. Only the triangle `uplo` is used.
 namespace tessera {
 
-/// A is (batch, row, column), and B (batch, row) or (batch, row, column). An input without the
-/// batch index serves the whole batch. Each routine throws std::invalid_argument on mismatched
-/// extents or overlapping arguments.
+// A is (batch, row, column), and B (batch, row) or (batch, row, column). An input without the
+// batch index serves the whole batch. Each routine throws std::invalid_argument on mismatched
+// extents or overlapping arguments.
 namespace batched {
 
 /// Overwrites B[p] with the X of op(A[p]) X = alpha B[p], or from the right of X op(A[p]) = alpha
@@ -26,10 +26,11 @@ void trsm(const Exec& exec, Side side, Uplo uplo, Op op, Diag diag, scalar_of<BV
 
 }  // namespace batched
 
-/// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
-/// position among the Views of one that does not fit.
+// One matrix on the calling thread. Each returns LAPACK's info, or without writing minus the
+// position among the Views of one that does not fit.
 namespace serial {
 
+/// batched::trsm for one matrix.
 template <detail::OneMatrix AView, detail::VectorsFor<AView> BView>
 KOKKOS_FORCEINLINE_FUNCTION int trsm(Side side, Uplo uplo, Op op, Diag diag, scalar_of<BView> alpha,
                                      const AView& a, const BView& b) {
@@ -40,10 +41,11 @@ KOKKOS_FORCEINLINE_FUNCTION int trsm(Side side, Uplo uplo, Op op, Diag diag, sca
 
 }  // namespace serial
 
-/// The serial routines shared out over a team, all of which must call them. On return all of it has
-/// the same status and sees the results.
+// The serial routines shared out over a team, all of which must call them. On return all of it has
+// the same status and sees the results.
 namespace team {
 
+/// serial::trsm, shared out over a team.
 template <class Member, detail::OneMatrix AView, detail::VectorsFor<AView> BView>
 KOKKOS_FORCEINLINE_FUNCTION int trsm(const Member& member, Side side, Uplo uplo, Op op, Diag diag,
                                      scalar_of<BView> alpha, const AView& a, const BView& b) {

@@ -4,6 +4,7 @@
 
 namespace tessera {
 
+/// For TriangularPlan.
 struct TriangularOptions {
   /// The triangle is one of scalars, as in cuSPARSE, so it cuts through the diagonal blocks.
   /// Otherwise each of those counts whole, and `Diag::unit` makes it the identity.
@@ -19,6 +20,7 @@ template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 class TriangularPlan : public detail::FactoredPlan<Exec, Matrix> {
  public:
+  /// Analyses the pattern and factors, and waits for exec.
   TriangularPlan(const Exec& exec, Uplo uplo, Diag diag, const Matrix& A,
                  const TriangularOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A, recipe(uplo, diag, options)) {}

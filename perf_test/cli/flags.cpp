@@ -160,16 +160,20 @@ void add_flags(CLI::App& app, SpmvSweep& sweep) {
 
 void add_flags(CLI::App& app, SolverSweep& sweep) {
   const bool bands = sweep.command == "band";
+  const bool lines = sweep.command == "lines";
   Words names;
   for (const auto& [name, routine] : routines()) {
-    if (routine.command() == sweep.command) names.push_back(name);
+    if (routine.command == sweep.command) names.push_back(name);
   }
-  add_choices(app, "--routines", sweep.routines, names,
-              bands ? "pbtrs_shared has one factor for the whole batch; team_pbtrf is team::pbtrf; "
-                      "pt has kd = 1, and gb kl = ku = kd"
-                    : "mixed_ ones have every order from 2 to n, column-major; team_gesv is "
-                      "team::getrf and team::getrs");
+  add_choices(
+      app, "--routines", sweep.routines, names,
+      lines   ? "axis0 to axis2 are LineSolver's, along the slowest to the fastest axis of a box"
+      : bands ? "pbtrs_shared has one factor for the whole batch; team_pbtrf is team::pbtrf; "
+                "pt has kd = 1, and gb kl = ku = kd"
+              : "mixed_ ones have every order from 2 to n, column-major; team_gesv is "
+                "team::getrf and team::getrs");
   if (bands) add_list(app, "--kd", sweep.kds, "Off-diagonals; each may be FIRST:LAST[:STEP]");
+  if (lines) add_list(app, "--block-sizes", sweep.kds, "Of bttrf and bttrs, whose n counts blocks");
   add_list(app, "--n", sweep.ns, bands ? "Orders [32 kd, and at least 128]" : "Orders");
   add_batch(app, sweep.batch);
   add_list(app, "--nrhs", sweep.nrhs, "Right-hand sides of each system");

@@ -40,6 +40,8 @@ class CommandLine {
     add_sweep("gemm", "Batched GEMM", gemm_);
     add_sweep("spmv", "Block-sparse products", spmv_);
     add_sweep("band", "Batched band and tridiagonal solvers", band_);
+    add_sweep("lines", "Tridiagonal and block tridiagonal solves, and those along a field's axes",
+              lines_);
     add_sweep("dense", "Batched dense solvers", dense_);
     add_sweep("solve", "Preconditioned Krylov solves", solve_);
     add_sweep("precondition", "Preconditioners and refills by themselves", precondition_);
@@ -146,6 +148,11 @@ class CommandLine {
   SpmvSweep spmv_;
   SolverSweep band_{
       .command = "band", .routines = {"pbtrf", "pbtrs"}, .kds = {"1", "3", "8", "16", "32"}};
+  SolverSweep lines_{
+      .command = "lines",
+      .routines = {"gtsv", "gtsv_periodic", "axis0", "axis1", "axis2", "bttrf", "bttrs"},
+      .kds = {"5"},
+      .ns = {"256"}};
   SolverSweep dense_{
       .command = "dense", .routines = {"getrf", "getrs"}, .ns = {"4", "8", "16", "32"}};
   SolveSweep solve_;

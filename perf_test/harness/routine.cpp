@@ -11,8 +11,9 @@
 namespace tessera::bench {
 namespace {
 
-double solution_bytes(const SolverCase& shape) {
-  return 1.0 * shape.n * shape.nrhs * size_of(shape.type);
+double solution_bytes(const Routine& routine, const SolverCase& shape) {
+  return (routine.structure == Structure::blocks ? shape.kd : 1.0) * shape.n * shape.nrhs *
+         size_of(shape.type);
 }
 
 /// Of each system, with nothing for a matrix that all share.
@@ -21,17 +22,18 @@ double own_matrix_bytes(const Routine& routine, const SolverCase& shape) {
 }
 
 Case describe(const Routine& routine, const SolverCase& shape, const Words& choice) {
-  Case about{
-      routine.name,
-      {{"scalar", choice[1]}, {"layout", choice[2]}},
-      {{"n", shape.n}, {"batch", shape.batch}},
-      shape.type,
-      flops_per_multiply_add(shape.type) * routine.multiply_adds(shape) * shape.batch,
-      ((routine.factors ? 2 : 1) * own_matrix_bytes(routine, shape) + 2 * solution_bytes(shape)) *
-          shape.batch};
+  Case about{routine.name,
+             {{"scalar", choice[1]}, {"layout", choice[2]}},
+             {{"n", shape.n}, {"batch", shape.batch}},
+             shape.type,
+             flops_per_multiply_add(shape.type) * routine.multiply_adds(shape) * shape.batch,
+             ((routine.factors ? 2 : 1) * own_matrix_bytes(routine, shape) +
+              2 * solution_bytes(routine, shape)) *
+                 shape.batch};
   if (routine.has_triangle) about.choices.push_back({"uplo", choice[3]});
   if (routine.structure != Structure::dense)
-    about.sizes.insert(about.sizes.begin(), {"kd", shape.kd});
+    about.sizes.insert(about.sizes.begin(),
+                       {routine.structure == Structure::blocks ? "block_size" : "kd", shape.kd});
   if (shape.nrhs > 0) about.choices.push_back({"nrhs", std::to_string(shape.nrhs)});
   return about;
 }
@@ -41,19 +43,20 @@ Job solver_job(const Routine& routine, SolverCase shape, const Words& choice,
   library::require_scalar(shape.type);
   if (shape.batch == 0) {
     // Sized by the matrices alone, so that a factorization and its solve get the same batch.
-    const double each = routine.shares_matrix ? solution_bytes(shape) : routine.matrix_bytes(shape);
+    const double each =
+        routine.shares_matrix ? solution_bytes(routine, shape) : routine.matrix_bytes(shape);
     const Index count = count_to_fill(working_set_bytes(settings.bytes, 512 * mebibyte), each);
     shape.batch = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)));
   }
   const double check_bytes = 5.0 * shape.n * size_of(in_double(shape.type));
-  return {
-      detail::concatenate(routine.name, " with n = ", shape.n, ", kd = ", shape.kd,
-                          " and a batch of ", shape.batch),
-      routine.matrix_bytes(shape) +
-          (own_matrix_bytes(routine, shape) + solution_bytes(shape) + check_bytes) * shape.batch,
-      [=, with_peers = settings.with_peers] {
-        return Lineup{describe(routine, shape, choice), routine.contenders(shape, with_peers)};
-      }};
+  return {detail::concatenate(routine.name, " with n = ", shape.n, ", kd = ", shape.kd,
+                              " and a batch of ", shape.batch),
+          routine.matrix_bytes(shape) +
+              (own_matrix_bytes(routine, shape) + solution_bytes(routine, shape) + check_bytes) *
+                  shape.batch,
+          [=, with_peers = settings.with_peers] {
+            return Lineup{describe(routine, shape, choice), routine.contenders(shape, with_peers)};
+          }};
 }
 
 }  // namespace
@@ -75,7 +78,7 @@ Jobs jobs_of(const SolverSweep& sweep, const Settings& settings) {
     for (const Index nrhs : !routine.solves        ? Extents{0}
                             : routine.has_one_side ? Extents{1}
                                                    : nrhs_counts) {
-      for (const Index kd : routine.structure == Structure::band ? kds : Extents{1}) {
+      for (const Index kd : routine.has_width() ? kds : Extents{1}) {
         for (const Index n : ns.empty() ? Extents{std::max<Index>(128, 32 * kd)} : ns) {
           const SolverCase shape{scalar_names.at(choice[1]),
                                  layout_names.at(choice[2]),

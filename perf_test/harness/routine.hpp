@@ -13,7 +13,7 @@ struct SolverCase {
   Layout layout = Layout::right;
   bool upper = false;
   Index n = 0;
-  Index kd = 0;    ///< Diagonals on each side.
+  Index kd = 0;    ///< Diagonals on each side, or the size of a block.
   Index nrhs = 0;  ///< Zero for a factorization.
   Index batch = 0;
 
@@ -33,7 +33,7 @@ struct SolverCase {
   }
 };
 
-enum class Structure { dense, band, tridiagonal };
+enum class Structure { dense, band, tridiagonal, blocks };
 
 struct Routine {
   std::string name;
@@ -49,8 +49,9 @@ struct Routine {
   bool shares_matrix = false;
   bool has_triangle = structure != Structure::dense;
   bool has_one_side = false;  ///< Whatever the sweep asks for.
+  std::string command = structure == Structure::dense ? "dense" : "band";
 
-  const char* command() const { return structure == Structure::dense ? "dense" : "band"; }
+  bool has_width() const { return structure == Structure::band || structure == Structure::blocks; }
 };
 
 Names<Routine>& routines();

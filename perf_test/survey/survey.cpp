@@ -62,15 +62,16 @@ SpmvSweep draw_spmv(Dice& dice, const Words& scalars) {
 }
 
 SolverSweep draw_solver(Dice& dice, const Words& scalars, const Routine& routine, double bytes) {
-  SolverSweep sweep{.command = routine.command(),
+  SolverSweep sweep{.command = routine.command,
                     .routines = {routine.name},
                     .scalars = dice.one_of(scalars),
                     .layouts = dice.one_of(batch_layouts),
                     .uplos = dice.one_of({"lower", "upper"})};
   SolverCase shape{.type = scalar_names.at(sweep.scalars[0])};
-  shape.kd = routine.structure == Structure::band ? dice.size(1, 64) : 1;
-  shape.n =
-      routine.structure == Structure::dense ? dice.size(2, 64) : dice.size(4 * shape.kd + 8, 1024);
+  shape.kd = routine.has_width() ? dice.size(1, 64) : 1;
+  shape.n = routine.structure == Structure::dense || routine.structure == Structure::blocks
+                ? dice.size(2, 64)
+                : dice.size(4 * shape.kd + 8, 1024);
   shape.nrhs = routine.solves && dice.one_in(3) ? dice.size(2, 16) : 1;
   sweep.kds = {std::to_string(shape.kd)};
   sweep.ns = {std::to_string(shape.n)};

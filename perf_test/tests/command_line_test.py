@@ -64,6 +64,12 @@ class CommandLine(unittest.TestCase):
             row = self.cases(flags)[0]["rows"][1]
             self.assertEqual((row["variant"], row["status"]), ("compat", "ok"))
 
+    def test_the_line_solvers_are_verified(self):
+        flags = "--n 1,20 --nrhs 2 --layouts left,right"
+        self.assertEqual(len(self.cases(f"lines {flags}")), 28)
+        self.assertEqual(len(self.cases("lines --routines axis1_periodic --n 2,20")), 2)
+        self.assertEqual(len(self.cases(f"band --routines to_band --kd 3 {flags}")), 4)
+
     def test_each_part_of_a_newton_step_is_verified(self):
         cases = self.cases(
             "precondition --patterns mesh --block-size 3 --works apply,refactor,set_up,refill "

@@ -48,10 +48,9 @@ choose_kokkos() {
   is_debian || die "no Kokkos 4.6 or newer was found. Install one and set Kokkos_ROOT to its prefix"
 
   need_private_kokkos
-  local sloppy=CCACHE_SLOPPINESS=pch_defines,time_macros # As a precompiled header needs.
   # ccache is used with this Kokkos only: it would bypass the compiler launcher of a CUDA one.
   kokkos_args=("-DKokkos_DIR=$private_kokkos/lib/cmake/Kokkos"
-    "-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_BASEDIR=$root;CCACHE_DIR=$ccache_dir;$sloppy;ccache")
+    "-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_BASEDIR=$root;CCACHE_DIR=$ccache_dir;ccache")
 }
 
 # configure [CMAKE_ARGUMENT...] takes $sources, or else the checkout. Options stay in the cache, so

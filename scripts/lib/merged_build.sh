@@ -12,7 +12,7 @@ configure_merged() {
   need_packages "${build_packages[@]}" "${bench_packages[@]}" "${test_packages[@]}"
   quietly cmake -S "$root" -B "$build" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTESSERA_BUILD_TESTS=ON -DTESSERA_TEST_TWO_SCALARS=ON \
+    -DTESSERA_BUILD_TESTS=ON -DTESSERA_TEST_TWO_SCALARS=ON \
     -DTESSERA_BUILD_BENCHMARKS=ON -DTESSERA_WERROR=ON "$@"
 }
 

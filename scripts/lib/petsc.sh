@@ -7,7 +7,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/build.sh"
 build_with_petsc() {
   need_packages "${build_packages[@]}" "${bench_packages[@]}" "${test_packages[@]}" \
     "${petsc_packages[@]}"
-  build=$build-petsc
   configure -DTESSERA_BUILD_TESTS=ON -DTESSERA_BUILD_BENCHMARKS=ON -DTESSERA_TEST_PETSC=ON
   build_targets "$@"
 }

@@ -34,6 +34,19 @@ extern Kokkos::View<int*> info;
 extern int batch, m, n, k, kl, ku;
 }  // namespace batch
 
+namespace lines {
+extern Kokkos::View<double*> dl, d, du;
+extern Kokkos::View<double**> band;
+extern Kokkos::View<double***> DL, D, DU, field;
+}  // namespace lines
+
+namespace blocks {
+extern Kokkos::View<double****> L, D, U;
+extern Kokkos::View<double***> B;
+extern Kokkos::View<int***> pivots;
+extern Kokkos::View<int*> info;
+}  // namespace blocks
+
 namespace flat {
 extern Kokkos::View<int*> orders;
 }  // namespace flat

@@ -1,4 +1,4 @@
-// Calls every entry point, for double and for each further scalar that is precompiled.
+// Calls entry points of each family, for double and for each further scalar that is precompiled.
 #include <cstdlib>
 #include <iostream>
 #include <tessera/tessera.hpp>

@@ -5,7 +5,7 @@
 #include "KokkosSparse_StaticCrsGraph.hpp"
 #include "Kokkos_ArithTraits.hpp"
 #include "tessera/core/index.hpp"
-#include "tessera/sparse/matrix/bsr_matrix.hpp"
+#include "tessera/sparse/matrix/from_kokkos_kernels.hpp"
 #include "tessera_compat/errors.hpp"
 
 namespace tessera::detail::compat {
@@ -101,23 +101,6 @@ class CompressedRows {
   non_const_ordinal_type block_size_ = 1;
 };
 
-template <class Matrix>
-using NativeMatrix = BsrMatrix<typename Matrix::value_type, typename Matrix::non_const_ordinal_type,
-                               typename Matrix::non_const_size_type, typename Matrix::memory_space>;
-
-/// The same arrays as a tessera::BsrMatrix.
-template <class Matrix>
-NativeMatrix<Matrix> native_matrix(const Matrix& A) {
-  using Native = NativeMatrix<Matrix>;
-  typename Native::row_offsets_type offsets = A.graph.row_map;
-  if (offsets.extent(0) == 0) offsets = Native().row_offsets();
-  const std::size_t count = A.graph.entries.extent(0) * A.blockDim() * A.blockDim();
-  // Clients may leave spare room after the values.
-  const std::pair<std::size_t, std::size_t> used(0, lesser(count, A.values.extent(0)));
-  return {A.numRows(), A.numCols(),     A.blockDim(),
-          offsets,     A.graph.entries, Kokkos::subview(A.values, used)};
-}
-
 /// A CrsMatrix or BsrMatrix with the contents of a new tessera::BsrMatrix.
 template <class Matrix, class Native>
 Matrix adopted(const char* routine, const Native& native) {
@@ -147,7 +130,7 @@ template <class Target, class Matrix, class Convert>
 Target converted(const char* routine, const Matrix& A, const Convert& convert) {
   return with_runtime_errors([&] {
     const typename Matrix::execution_space exec;
-    const auto result = convert(exec, native_matrix(A));
+    const auto result = convert(exec, tessera::from_kokkos_kernels(A));
     exec.fence(routine);
     return adopted<Target>(routine, result);
   });

@@ -14,8 +14,8 @@ template <Scalar T, int N = detail::arch::vector_bytes / static_cast<int>(sizeof
 struct alignas(N * sizeof(T)) Pack {
   static_assert(N > 0 && (N & (N - 1)) == 0, "tessera::Pack: N must be a power of two");
 
-  using value_type = T;
-  static constexpr int size = N;
+  using value_type = T;           ///< The scalar in each lane.
+  static constexpr int size = N;  ///< The number of lanes.
 
  private:
   using Real = detail::real_t<T>;
@@ -44,16 +44,20 @@ struct alignas(N * sizeof(T)) Pack {
 
   /// Stands for one complex lane. A true reference would break the rules on aliasing.
   struct ComplexLane {
-    Real* parts;
+    Real* parts;  ///< The real part, and then the imaginary one.
 
+    /// Reads the lane.
     KOKKOS_FORCEINLINE_FUNCTION operator T() const { return {parts[0], parts[1]}; }
+    /// Writes the lane.
     KOKKOS_FORCEINLINE_FUNCTION void operator=(T value) const {
       parts[0] = value.real();
       parts[1] = value.imag();
     }
+    /// Writes the lane.
     KOKKOS_FORCEINLINE_FUNCTION void operator=(const ComplexLane& other) const { *this = T(other); }
   };
 
+  /// One lane.
   KOKKOS_FORCEINLINE_FUNCTION decltype(auto) operator[](int lane) {
     Real* const parts = reinterpret_cast<Real*>(&reals);
     if constexpr (detail::is_complex<T>) {
@@ -62,6 +66,7 @@ struct alignas(N * sizeof(T)) Pack {
       return parts[lane];
     }
   }
+  /// One lane.
   KOKKOS_FORCEINLINE_FUNCTION T operator[](int lane) const {
     if constexpr (detail::is_complex<T>) {
       return {reals[2 * lane], reals[2 * lane + 1]};
@@ -70,13 +75,17 @@ struct alignas(N * sizeof(T)) Pack {
     }
   }
 
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION friend Pack operator+(const Pack& a, const Pack& b) {
     return of(a.reals + b.reals);
   }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION friend Pack operator-(const Pack& a, const Pack& b) {
     return of(a.reals - b.reals);
   }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION friend Pack operator-(const Pack& a) { return a.times_real(-1); }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION friend Pack operator*(const Pack& a, const Pack& b) {
     if constexpr (detail::is_complex<T>) {
       return of(a.reals * b.real_parts().reals + a.times_i().reals * b.imaginary_parts().reals);
@@ -84,6 +93,7 @@ struct alignas(N * sizeof(T)) Pack {
       return of(a.reals * b.reals);
     }
   }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION friend Pack operator/(const Pack& a, const Pack& b) {
     if constexpr (detail::is_complex<T>) {
       Pack result;
@@ -93,11 +103,16 @@ struct alignas(N * sizeof(T)) Pack {
       return of(a.reals / b.reals);
     }
   }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION Pack& operator+=(const Pack& b) { return *this = *this + b; }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION Pack& operator-=(const Pack& b) { return *this = *this - b; }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION Pack& operator*=(const Pack& b) { return *this = *this * b; }
+  /// Lane by lane.
   KOKKOS_FORCEINLINE_FUNCTION Pack& operator/=(const Pack& b) { return *this = *this / b; }
 
+  /// Each lane's complex conjugate, if that is wanted.
   KOKKOS_FORCEINLINE_FUNCTION Pack conjugated([[maybe_unused]] bool wanted = true) const {
     if constexpr (detail::is_complex<T>) {
       // With no branch, which g++ 12 miscompiles in some loops.
@@ -106,16 +121,19 @@ struct alignas(N * sizeof(T)) Pack {
       return *this;
     }
   }
+  /// Each lane times a real number.
   KOKKOS_FORCEINLINE_FUNCTION Pack times_real(Real factor) const {
     return of(reals * alternate(factor, factor, Places{}).reals);
   }
+  /// Each lane times the imaginary unit.
   KOKKOS_FORCEINLINE_FUNCTION Pack times_i() const
     requires detail::is_complex<T>
   {
     return of(shuffled<~0, 1>(Places{}).reals * alternate(-1, 1, Places{}).reals);
   }
-  // Each fills both halves of every lane.
+  /// Each lane's real part, in the places of both its parts.
   KOKKOS_FORCEINLINE_FUNCTION Pack real_parts() const { return shuffled<~1, 0>(Places{}); }
+  /// The same for the imaginary parts.
   KOKKOS_FORCEINLINE_FUNCTION Pack imaginary_parts() const { return shuffled<~1, 1>(Places{}); }
 
  private:

@@ -39,6 +39,15 @@ struct Warps : WarpTrades {
   }
 };
 
+/// Whether each thread of the user's team is known to have a single vector lane.
+KOKKOS_FORCEINLINE_FUNCTION bool has_one_lane() {
+#if defined(__CUDA_ARCH__)
+  return blockDim.x == 1;
+#else
+  return false;
+#endif
+}
+
 KOKKOS_FORCEINLINE_FUNCTION Warps warps_of_team() {
 #if defined(__CUDA_ARCH__)
   const unsigned threads = blockDim.x * blockDim.y;

@@ -9,6 +9,7 @@ namespace tessera {
 /// Whose code runs. `automatic` takes the one measured fastest among those that can serve.
 enum class Backend { automatic, native, cusparse, cublas, rocsparse, mkl };
 
+/// Its name, for messages.
 constexpr const char* name(Backend backend) {
   constexpr const char* names[] = {"automatic", "native", "cusparse", "cublas", "rocsparse", "mkl"};
   return backend >= Backend::automatic && backend <= Backend::mkl ? names[static_cast<int>(backend)]
@@ -17,23 +18,25 @@ constexpr const char* name(Backend backend) {
 
 /// Which back end a call would run, and why not each of the others.
 struct Selection {
+  /// A back end that does not run.
   struct PassedOver {
-    Backend backend;
-    std::string reason;
+    Backend backend;     ///< Which one.
+    std::string reason;  ///< A sentence that says why not.
   };
 
-  Backend backend = Backend::native;
-  std::vector<PassedOver> passed_over;
+  Backend backend = Backend::native;    ///< The one that runs.
+  std::vector<PassedOver> passed_over;  ///< Each of the others.
 };
 
 /// Every routine's options have these two.
 struct Options {
-  Backend backend = Backend::automatic;
-  Selection* explain = nullptr;  ///< If set, the call also writes its choice there.
+  Backend backend = Backend::automatic;  ///< Whose code runs.
+  Selection* explain = nullptr;          ///< If set, the call also writes its choice there.
 };
 
+/// For spmv and SpmvPlan.
 struct SpmvOptions {
-  Backend backend = Backend::automatic;
+  Backend backend = Backend::automatic;  ///< Whose code runs.
   /// The same bits from every run, at some cost in speed on a GPU if a few rows are very long.
   /// A transposed product on a GPU can keep this promise only through an SpmvPlan.
   bool reproducible = false;
@@ -41,7 +44,7 @@ struct SpmvOptions {
   /// products in float. Inputs must then be smaller than 65,520. Transposed products need an
   /// SpmvPlan for it.
   bool allow_half = false;
-  Selection* explain = nullptr;
+  Selection* explain = nullptr;  ///< If set, the call also writes its choice of back end there.
 };
 
 /// The native kernel behind batched::gemm. Each one accepts every valid problem.
@@ -51,12 +54,13 @@ enum class GemmAlgorithm {
   double_buffered,  ///< A team multiplies one k-tile in scratch while it loads the next.
 };
 
+/// For batched::gemm.
 struct GemmOptions {
-  Backend backend = Backend::automatic;
-  GemmAlgorithm algorithm = GemmAlgorithm::automatic;
+  Backend backend = Backend::automatic;                ///< Whose code runs.
+  GemmAlgorithm algorithm = GemmAlgorithm::automatic;  ///< Which native kernel runs.
   /// Lets cuBLAS round float inputs to TF32. The native kernels never do.
   bool allow_tf32 = false;
-  Selection* explain = nullptr;
+  Selection* explain = nullptr;  ///< If set, the call also writes its choice of back end there.
 };
 
 /// The native kernel behind the batched band routines. Each one accepts every valid problem.
@@ -65,16 +69,18 @@ enum class BandAlgorithm {
   textbook,  ///< In place, with no staging: a CPU thread or a GPU team per matrix.
 };
 
+/// For band Cholesky.
 struct BandOptions {
-  BandAlgorithm algorithm = BandAlgorithm::automatic;
-  Backend backend = Backend::automatic;
-  Selection* explain = nullptr;
+  BandAlgorithm algorithm = BandAlgorithm::automatic;  ///< Which native kernel runs.
+  Backend backend = Backend::automatic;                ///< Whose code runs.
+  Selection* explain = nullptr;  ///< If set, the call also writes its choice of back end there.
 };
 
+/// For gtsv, LineSolver and solve_lines.
 struct LineOptions {
-  bool periodic = false;  ///< Rows and columns count modulo the order.
-  Backend backend = Backend::automatic;
-  Selection* explain = nullptr;
+  bool periodic = false;                 ///< Rows and columns count modulo the order.
+  Backend backend = Backend::automatic;  ///< Whose code runs.
+  Selection* explain = nullptr;  ///< If set, the call also writes its choice of back end there.
 };
 
 namespace detail {

@@ -84,16 +84,16 @@ struct SharedLoops {
   friend Workers;
 };
 
-/// Every thread and vector lane of a user's team.
-template <class Member>
-struct WholeTeam : SharedLoops<WholeTeam<Member>> {
+/// Every thread of a user's team, and its vector lanes unless those have other work.
+template <class Member, bool WithLanes = true>
+struct WholeTeam : SharedLoops<WholeTeam<Member, WithLanes>> {
   const Member& member;
 
   KOKKOS_FORCEINLINE_FUNCTION explicit WholeTeam(const Member& team) : member(team) {}
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
-    Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
+    Kokkos::parallel_for(range(count), body);
   }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
   KOKKOS_FORCEINLINE_FUNCTION int headcount() const { return member.team_size(); }
@@ -102,8 +102,7 @@ struct WholeTeam : SharedLoops<WholeTeam<Member>> {
   KOKKOS_FORCEINLINE_FUNCTION auto sum(Index count, const Term& term) const {
     decltype(term(0)) total{};
     Kokkos::parallel_reduce(
-        Kokkos::TeamVectorRange(member, count),
-        [&](Index i, decltype(total)& part) { part += term(i); }, total);
+        range(count), [&](Index i, decltype(total)& part) { part += term(i); }, total);
     return total;
   }
   template <class Size>
@@ -113,8 +112,17 @@ struct WholeTeam : SharedLoops<WholeTeam<Member>> {
     const auto consider = [&](Index i, decltype(best)& part) {
       if (const auto own = size(i); own > part.val) part = {own, i};
     };
-    Kokkos::parallel_reduce(Kokkos::TeamVectorRange(member, count), consider, Reducer(best));
+    Kokkos::parallel_reduce(range(count), consider, Reducer(best));
     return best.val > size(0) ? best.loc : 0;
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION auto range(Index count) const {
+    if constexpr (WithLanes) {
+      return Kokkos::TeamVectorRange(member, count);
+    } else {
+      return Kokkos::TeamThreadRange(member, count);
+    }
   }
 };
 

@@ -19,21 +19,24 @@ enum class StopReason {
   not_a_number,  ///< A NaN or an infinity turned up.
 };
 
+/// Its name, for messages.
 constexpr const char* name(StopReason reason) {
   constexpr const char* names[] = {"converged", "step_limit", "stagnation",
                                    "breakdown", "indefinite", "not_a_number"};
   return names[static_cast<int>(reason)];
 }
 
+/// Prints its name.
 inline std::ostream& operator<<(std::ostream& out, StopReason reason) {
   return out << name(reason);
 }
 
+/// How a Krylov method ended.
 struct SolveResult {
-  bool converged = false;
-  int iterations = 0;
-  double residual = 0;  ///< |b - A x| / |b| in the 2-norm, computed afresh for the x returned.
-  StopReason reason = StopReason::step_limit;
+  bool converged = false;  ///< Whether the true residual meets the tolerance.
+  int iterations = 0;      ///< The steps taken.
+  double residual = 0;     ///< |b - A x| / |b| in the 2-norm, computed afresh for the x returned.
+  StopReason reason = StopReason::step_limit;  ///< Why it stopped.
 };
 
 namespace detail {
@@ -48,10 +51,11 @@ class KrylovWorkspace {
   detail::UntilFinalize<detail::BackendSlot> slot_;
 };
 
+/// For cg, bicgstab and gmres.
 struct SolveOptions {
-  double tolerance = 1e-8;  ///< Of the residual, relative to b.
-  int max_iterations = 1000;
-  int restart = 30;  ///< The steps in a cycle of `gmres`.
+  double tolerance = 1e-8;    ///< Of the residual, relative to b.
+  int max_iterations = 1000;  ///< The most steps to take.
+  int restart = 30;           ///< The steps in a cycle of `gmres`.
   /// Gets each step's number, from 1, and the method's own estimate of the relative residual.
   std::function<void(int step, double residual)> on_step{};
   KrylovWorkspace* workspace = nullptr;  ///< Without one, each solve allocates its own.

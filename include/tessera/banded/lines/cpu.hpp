@@ -96,13 +96,12 @@ struct CpuLines {
         as_one ? MatrixRef<T>{members.data, 1, n * parts, 0, members.row_stride / parts}
                : members.transposed();
     const BatchLanes lanes(members.with(rows), 0);
-    arch::PrefetchStream next = prefetch_after(members, 0);
+    Lookahead ahead = GroupColumn(members, group).lookahead(0, 0);
     for (Index k = 0; k < rows.rows; ++k)
       lanes.load_row(k, 0, rows.cols, group.work + k, rows.rows);
     for (Index k = 0; k < parts; ++k) {
-      // It ticks for four rows at a time, in each direction.
       solve_line(problem.factors, MatrixRef<P>{group.work + k, n, 1, parts, 1},
-                 [&]() __attribute__((always_inline)) { next.advance(2 * sizeof(P)); });
+                 [&]() __attribute__((always_inline)) { ahead(); });
     }
     for (Index k = 0; k < rows.rows; ++k)
       lanes.store_row(k, 0, rows.cols, group.work + k, rows.rows);

@@ -21,7 +21,7 @@ template <class T, class Exec, class Sides, class Solve>
 bool for_each_lane_group(const char* routine, const Exec& exec, const Sides& lines, bool in_runs,
                          Index packs, Index operand_bytes, const Solve& solve) {
   using P = Pack<T>;
-  constexpr Index cached_packs = (Index{1} << 20) / sizeof(P);
+  constexpr Index cached_packs = (Index{256} << 10) / sizeof(P);
   const Index count = lines.count;
   const Index padded = ceil_div(count, P::size) * P::size;
   const Index spacing = way_spacing<P>(packs);
@@ -46,7 +46,15 @@ bool for_each_lane_group(const char* routine, const Exec& exec, const Sides& lin
   return true;
 }
 
-/// One column of a group's members. Each load prefetches as much of the next group.
+/// Prefetches a Pack's worth of memory at each call.
+struct Lookahead {
+  arch::Prefetcher next;
+  Index step;
+
+  [[gnu::always_inline]] void operator()() { next.fetch_and_skip(step); }
+};
+
+/// One column of a group's members.
 template <class Entry>
 class GroupColumn {
   using P = typename BatchLanes<Entry>::P;
@@ -57,24 +65,36 @@ class GroupColumn {
 
   template <class Group>
   GroupColumn(const BatchRef<Entry>& members, const Group& group, Index column = 0)
-      : lanes_(members.each_transposed(), 0, group.ways, group.spacing),
-        column_(column),
-        next_(prefetch_after(members, 0)) {
-    next_.next.address += column * members.rows * sizeof(P);
-  }
+      : members_(members),
+        lanes_(members.each_transposed(), 0, group.ways, group.spacing),
+        column_(column) {}
 
-  void load(Index first, Index end, P* to) {
-    next_.advance((end - first) * Index{sizeof(P)});
+  void load(Index first, Index end, P* to) const {
     if (first < end) lanes_.load_row(column_, first, end - first, to, 1);
   }
   void store(Index first, Index end, const P* from) const {
     if (first < end) lanes_.store_row(column_, first, end - first, from, 1);
   }
 
+  /// To call for each row of a way, from `first` on: for the next chunk of an interleaved batch,
+  /// and else for the next group.
+  Lookahead lookahead(Index first, Index way) const {
+    constexpr Index size = sizeof(Entry);
+    if (members_.in_runs()) {
+      const Index place =
+          (first + chunk) * members_.row_stride + column_ * members_.col_stride + way * P::size;
+      return {arch::Prefetcher(members_.data, place * size), members_.row_stride * size};
+    }
+    arch::PrefetchStream all = prefetch_after(members_, 0);
+    const Index step = all.bytes_left > 0 ? sizeof(P) : 0;
+    all.next.address += (column_ * members_.rows + first) * step;
+    return {all.next, step};
+  }
+
  private:
+  BatchRef<Entry> members_;
   BatchLanes<Entry> lanes_;
   Index column_;
-  arch::PrefetchStream next_;
 };
 
 }  // namespace tessera::detail::kernel

@@ -52,12 +52,18 @@ KOKKOS_FORCEINLINE_FUNCTION void solve_line(const LineFactors<T>& given,
                                             const Tick& tick) {
   if (given.width > widest_window)
     return substitute_by_rows(given, SingleRows<Element, Integer>{line});
+  // Even and odd steps each walk through the line at a steady pace, periodic or not.
+  Element* const odd_start = line.data + (given.periodic ? line.rows - 1 : 1) * line.row_stride;
+  const Integer even_pace = (given.periodic ? 1 : 2) * line.row_stride;
+  const Integer odd_pace = given.periodic ? -even_pace : even_pace;
+  const auto x = [&](Integer j) -> Element& {
+    return *((j & 1) == 0 ? line.data + (j >> 1) * even_pace : odd_start + (j >> 1) * odd_pace);
+  };
   unrolled<window_widths>([&](auto choice) {
     constexpr int width = 1 << decltype(choice){};
     if (given.width != width) return;
     const LineFactors<T> factors{given.steps, given.swaps, given.n, width, given.periodic};
-    substitute_in_window<width, width>(
-        factors, line.rows, [&](Integer j) -> Element& { return line(factors.row(j), 0); }, tick);
+    substitute_in_window<width, width>(factors, line.rows, x, tick);
   });
 }
 

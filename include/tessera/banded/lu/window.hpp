@@ -96,40 +96,47 @@ KOKKOS_FORCEINLINE_FUNCTION Element substitute_behind(Element (&known)[Width], E
 /// Solves with L and U in place, where x(i) is a reference to an element. The factors have swap(j),
 /// and multiplier(j, d) and upper(j, d), which are zero outside them; scaled(j, value) and
 /// divided(j, sum) come before and after a row of U. Rows go a few at a time, so that their loads
-/// need not wait for the stores, and tick() follows each few.
+/// need not wait for the stores, and tick() follows each row of L.
 template <int Lower, int Upper, class Factors, class Integer, class Line, class Tick>
 KOKKOS_FORCEINLINE_FUNCTION void substitute_in_window(const Factors& factors, Integer n,
                                                       const Line& x, const Tick& tick) {
   using Element = std::remove_cvref_t<decltype(x(n))>;
   constexpr int few = 4;
-  Element values[few];
   Element pending[Lower + 1];
-  const auto or_zero = [&](Integer i) { return i < n ? x(i) : Element(0); };
-  unrolled<Lower>([&](auto d) { pending[d] = or_zero(d); });
-  for (Integer first = 0; first < n; first += few, tick()) {
-    unrolled<few>([&](auto c) { values[c] = or_zero(first + c + Lower); });
-    unrolled<few>([&](auto c) {
-      const Integer j = lesser(first + c, n - 1);
-      values[c] = eliminate_ahead<Lower>(pending, values[c], factors.swap(j),
-                                         [&](int d) { return factors.multiplier(j, d); });
+  const auto descend = [&](auto count, Integer first, const auto& entering) {
+    constexpr int rows = decltype(count){};
+    Element values[rows];
+    unrolled<rows>([&](auto c) { values[c] = entering(first + c + Lower); });
+    unrolled<rows>([&](auto c) {
+      values[c] = eliminate_ahead<Lower>(pending, values[c], factors.swap(first + c),
+                                         [&](int d) { return factors.multiplier(first + c, d); });
+      tick();
     });
-    unrolled<few>([&](auto c) {
-      if (first + c < n) x(first + c) = values[c];
-    });
-  }
+    unrolled<rows>([&](auto c) { x(first + c) = values[c]; });
+  };
   Element known[Upper] = {};
-  for (Integer last = n - 1; last >= 0; last -= few, tick()) {
-    unrolled<few>([&](auto c) { values[c] = x(greater(last - c, 0)); });
-    unrolled<few>([&](auto c) {
-      const Integer j = greater(last - c, 0);
+  const auto ascend = [&](auto count, Integer first) {
+    constexpr int rows = decltype(count){};
+    Element values[rows];
+    unrolled<rows>([&](auto c) { values[c] = x(first + c); });
+    unrolled<rows>([&](auto from_last) {
+      constexpr int c = rows - 1 - decltype(from_last){};
       values[c] = substitute_behind(
-          known, factors.scaled(j, values[c]), [&](int d) { return factors.upper(j, d); },
-          [&](const Element& sum) { return factors.divided(j, sum); });
+          known, factors.scaled(first + c, values[c]),
+          [&](int d) { return factors.upper(first + c, d); },
+          [&](const Element& sum) { return factors.divided(first + c, sum); });
     });
-    unrolled<few>([&](auto c) {
-      if (last - c >= 0) x(last - c) = values[c];
-    });
-  }
+    unrolled<rows>([&](auto c) { x(first + c) = values[c]; });
+  };
+  const auto or_zero = [&](Integer i) { return i < n ? x(i) : Element(0); };
+  const Integer groups = greater(n - Lower, 0) / few;
+  unrolled<Lower>([&](auto d) { pending[d] = or_zero(d); });
+  for (Integer group = 0; group < groups; ++group) descend(Constant<few>{}, few * group, x);
+  TESSERA_NO_UNROLL
+  for (Integer j = few * groups; j < n; ++j) descend(Constant<1>{}, j, or_zero);
+  TESSERA_NO_UNROLL
+  for (Integer j = n - 1; j >= few * groups; --j) ascend(Constant<1>{}, j);
+  for (Integer group = groups - 1; group >= 0; --group) ascend(Constant<few>{}, few * group);
 }
 
 /// The widths that have kernels in registers.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "tessera/arch/vector.hpp"
 #include "tessera/banded/cholesky/problem.hpp"
 #include "tessera/core/concepts.hpp"
+#include "tessera/exec/launch.hpp"
 #include "tessera/exec/parallel_steps.hpp"
 #include "tessera/sparse/matrix/block_access.hpp"
 #include "tessera/sparse/matrix/block_layout.hpp"
@@ -37,7 +39,7 @@ class MemoryOrder {
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index run, const Visit& visit, Index least = -no_limit,
                                             Index most = no_limit) const {
-    const Index line = index_quotient(run, turns_);
+    const Index line = turns_ == 1 ? run : index_quotient(run, turns_);
     const Index turn = run - line * turns_;
     const Index slow = index_quotient(line, batch_fastest_ ? nearer_ : further_);
     const Index middle = line - slow * (batch_fastest_ ? nearer_ : further_);
@@ -76,6 +78,17 @@ KOKKOS_INLINE_FUNCTION Index depth_in(Uplo uplo, Index i, Index j) {
   return uplo == Uplo::lower ? i - j : j - i;
 }
 
+/// A triangle or a band is too ragged for a CPU's own prefetcher, so this fetches the next
+/// member's.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T read_ahead(const BatchRef<const T>& dense, Place at) {
+  const T* const entry =
+      dense.data + at.p * dense.batch_stride + at.i * dense.row_stride + at.j * dense.col_stride;
+  KOKKOS_IF_ON_HOST((arch::Prefetcher(entry, greater(dense.batch_stride, 128) * Index{sizeof(T)})
+                         .fetch_and_skip(0);))
+  return *entry;
+}
+
 template <class T>
 struct DenseDepths {
   BatchRef<const T> dense;
@@ -86,7 +99,7 @@ struct DenseDepths {
   KOKKOS_FUNCTION void operator()(Index run, Index& deepest) const {
     Index found = deepest;
     const auto consider = [&](Place at) {
-      if (dense[at.p](at.i, at.j) != T{}) found = greater(found, depth_in(uplo, at.i, at.j));
+      if (read_ahead(dense, at) != T{}) found = greater(found, depth_in(uplo, at.i, at.j));
     };
     order.for_each(run, consider, uplo == Uplo::lower ? beyond + 1 : -MemoryOrder::no_limit,
                    uplo == Uplo::lower ? +MemoryOrder::no_limit : -beyond - 1);
@@ -142,7 +155,7 @@ template <class T>
 struct DenseEntries {
   BatchRef<const T> dense;
 
-  KOKKOS_FUNCTION T operator()(Place at) const { return dense[at.p](at.i, at.j); }
+  KOKKOS_FUNCTION T operator()(Place at) const { return read_ahead(dense, at); }
 };
 
 /// The columns must be sorted and distinct.

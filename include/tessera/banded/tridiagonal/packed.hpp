@@ -22,7 +22,9 @@ void factor_packed(const PttrfProblem<T>& problem, const LaneGroup<T>& group) {
       P* const pivots = group.work + way * group.spacing;
       P* const below = pivots + n;  // Its spare last entry keeps what the next chunk is owed.
       P owed = first > 0 ? below[n - 1] : P(0);
+      Lookahead ahead[] = {d.lookahead(first, way), e.lookahead(first, way)};
       for (Index i = first; i < end; ++i) {
+        for (Lookahead& fetch : ahead) fetch();
         const P pivot = pivots[i] -= owed;
         P flag(1);
         arch::replace_where_greater(pivot.reals, P(0).reals, flag.reals, P(0).reals);
@@ -64,7 +66,10 @@ void solve_packed(const PttrsProblem<T>& problem, const LaneGroup<T>& group) {
         P* const x = group.work + way * group.spacing;
         P* const below = x + n;  // Its spare last entry keeps what the next chunk is owed.
         P owed = first > 0 ? below[n - 1] : P(0);
+        Lookahead ahead[] = {d.lookahead(first, way), e.lookahead(first, way),
+                             b.lookahead(first, way)};
         for (Index i = first; i < end; ++i) {
+          for (Lookahead& fetch : ahead) fetch();
           const P known = x[i] - owed;
           x[i] = known / x[2 * n + i];
           owed = i + 1 < n ? below[i] * known : P(0);
@@ -111,7 +116,11 @@ class PackedGtsv {
       main.load(first, end, first_way.main_);
       upper.load(first, lesser(end, problem.beside()), first_way.upper_ + first);
       b.load(first, end, first_way.x_ + first);
-      for (Index way = 0; way < group.ways; ++way) way_of(way).descend(first, end);
+      for (Index way = 0; way < group.ways; ++way) {
+        way_of(way).descend(first, end,
+                            {lower.lookahead(first, way), main.lookahead(first, way),
+                             upper.lookahead(first, way), b.lookahead(first, way)});
+      }
     }
     for (Index way = 0; way < group.ways; ++way) {
       const PackedGtsv own = way_of(way);
@@ -145,13 +154,14 @@ class PackedGtsv {
   P* lower_from(Index first) const { return Periodic ? lower_ + first : lower_; }
   Descent<P>& state() const { return *static_cast<Descent<P>*>(state_); }
 
-  void descend(Index first, Index end) const {
+  void descend(Index first, Index end, std::array<Lookahead, 4> ahead) const {
     P* const lower = lower_from(first);
     if (!Periodic && end == n_) lower[end - 1 - first] = upper_[end - 1] = P(0);
     Descent<P> descent = first > 0  ? state()
                          : Periodic ? Descent<P>(lower_[n_ - 1], upper_[n_ - 1])
                                     : Descent<P>(P(0), P(0));
     for (Index i = first; i < end; ++i) {
+      for (Lookahead& fetch : ahead) fetch();
       descent.template append<Periodic>(i == 0, lower[i - first], main_[i - first], upper_[i],
                                         x_[i]);
       if constexpr (Periodic) lower[i - first] = descent.tail.left;

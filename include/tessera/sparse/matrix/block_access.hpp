@@ -5,7 +5,7 @@
 #include "tessera/sparse/matrix/block_layout.hpp"
 #include "tessera/sparse/matrix/bsr_matrix.hpp"
 
-/// Everything here is for use inside a kernel, or on the host for a matrix in host memory.
+// Everything here is for use inside a kernel, or on the host for a matrix in host memory.
 namespace tessera {
 namespace detail {
 

@@ -82,15 +82,16 @@ template <class Scalar, std::integral Ordinal = int, std::integral Offset = int,
           class MemorySpace = detail::DefaultMemorySpace>
 class BsrMatrix {
  public:
-  using value_type = Scalar;
-  using non_const_value_type = std::remove_const_t<Scalar>;
-  using ordinal_type = Ordinal;
-  using offset_type = Offset;
-  using memory_space = typename MemorySpace::memory_space;
+  using value_type = Scalar;                                 ///< The scalar, const or not.
+  using non_const_value_type = std::remove_const_t<Scalar>;  ///< The scalar without const.
+  using ordinal_type = Ordinal;                              ///< Counts block rows and columns.
+  using offset_type = Offset;                                ///< Counts blocks.
+  using memory_space = typename MemorySpace::memory_space;   ///< Where the arrays lie.
 
+  /// What row_offsets() returns.
   using row_offsets_type = Kokkos::View<const Offset*, memory_space>;
-  using columns_type = Kokkos::View<const Ordinal*, memory_space>;
-  using values_type = Kokkos::View<Scalar*, memory_space>;
+  using columns_type = Kokkos::View<const Ordinal*, memory_space>;  ///< What columns() returns.
+  using values_type = Kokkos::View<Scalar*, memory_space>;          ///< What values() returns.
 
   /// The 0x0 matrix. It allocates its one row offset, so Kokkos must be initialized.
   BsrMatrix() : row_offsets_(Kokkos::View<Offset*, memory_space>("tessera::row_offsets", 1)) {}
@@ -127,16 +128,25 @@ class BsrMatrix {
 
   /// The size in scalars.
   KOKKOS_FUNCTION std::int64_t rows() const { return in_scalars(block_rows_); }
+  /// The columns, in scalars.
   KOKKOS_FUNCTION std::int64_t cols() const { return in_scalars(block_cols_); }
 
+  /// The rows of blocks.
   KOKKOS_FUNCTION Ordinal block_rows() const { return block_rows_; }
+  /// The columns of blocks.
   KOKKOS_FUNCTION Ordinal block_cols() const { return block_cols_; }
+  /// The blocks that are stored.
   KOKKOS_FUNCTION Offset block_count() const { return static_cast<Offset>(columns_.extent(0)); }
+  /// The rows of a block, and its columns.
   KOKKOS_FUNCTION int block_size() const { return block_size_; }
+  /// How the values lie inside each block.
   KOKKOS_FUNCTION BlockOrder block_order() const { return block_order_; }
 
+  /// Where each block row starts among the blocks, and where the last one ends.
   KOKKOS_FUNCTION const row_offsets_type& row_offsets() const { return row_offsets_; }
+  /// The block column of each block.
   KOKKOS_FUNCTION const columns_type& columns() const { return columns_; }
+  /// The values, block after block. A kernel may change them.
   KOKKOS_FUNCTION const values_type& values() const { return values_; }
 
  private:
@@ -172,6 +182,7 @@ class BsrMatrix {
   BlockOrder block_order_ = BlockOrder::row_major;
 };
 
+/// Takes the types from the arguments.
 template <class RowOffsets, class Columns, class Values>
 BsrMatrix(std::int64_t, std::int64_t, std::int64_t, RowOffsets, Columns, Values,
           BlockOrder = BlockOrder::row_major)

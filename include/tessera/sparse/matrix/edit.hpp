@@ -5,7 +5,7 @@
 #include "tessera/sparse/matrix/block_access.hpp"
 #include "tessera/sparse/matrix/validate.hpp"
 
-/// Changes to the values of a matrix, in place. Rows and columns count scalars.
+// Changes to the values of a matrix, in place. Rows and columns count scalars.
 namespace tessera {
 namespace detail {
 

@@ -74,8 +74,10 @@ template <ExecutionSpace Exec, class Scalar, std::integral Ordinal = int,
           std::integral Offset = int>
 class TripletPlan {
  public:
+  /// What matrix() returns.
   using matrix_type = BsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space>;
 
+  /// Finds each triplet's place, fills the matrix, and waits for exec.
   template <ViewOfRank<1> Rows, ViewOfRank<1> Cols, ViewOfRank<1> Values>
     requires Input<Rows, Exec, Ordinal> && Input<Cols, Exec, Ordinal> && Input<Values, Exec, Scalar>
   TripletPlan(const Exec& exec, std::int64_t rows, std::int64_t cols, int block_size,
@@ -158,6 +160,7 @@ class TripletPlan {
   detail::UntilFinalize<Held> held_;
 };
 
+/// Takes the types from the arguments.
 template <class Exec, class Rows, class Cols, class Values>
 TripletPlan(Exec, std::int64_t, std::int64_t, int, Rows, Cols, Values,
             BlockOrder = BlockOrder::row_major)

@@ -4,17 +4,18 @@
 
 #include "tessera/sparse/spmv/problem.hpp"
 
-/// Triangular solves and every preconditioner have one form, M = (D + L) (I + D^-1 U), and differ
-/// in their Recipe. A row is stored times its inverse pivot, as D^-1, -D^-1 L and -D^-1 U, so that
-/// each sweep is a sparse product whose rows depend on earlier ones.
+// Triangular solves and every preconditioner have one form, M = (D + L) (I + D^-1 U), and differ
+// in their Recipe. A row is stored times its inverse pivot, as D^-1, -D^-1 L and -D^-1 U, so that
+// each sweep is a sparse product whose rows depend on earlier ones.
 namespace tessera {
 
 /// A diagonal block that cannot be inverted.
 struct SingularBlock : std::runtime_error {
+  /// With the text of what().
   SingularBlock(const std::string& message, std::int64_t row)
       : std::runtime_error(message), block_row(row) {}
 
-  std::int64_t block_row;
+  std::int64_t block_row;  ///< Counts from 0.
 };
 
 namespace detail {

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "KokkosBatched_Trsm_Decl.hpp"

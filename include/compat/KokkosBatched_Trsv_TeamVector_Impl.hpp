@@ -1,0 +1,3 @@
+#pragma once
+
+#include "KokkosBatched_Trsv_Decl.hpp"

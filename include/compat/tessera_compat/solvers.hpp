@@ -1,0 +1,198 @@
+#pragma once
+
+#include "tessera/dense/lu/single.hpp"
+#include "tessera_compat/entrywise.hpp"
+
+/// Kokkos Kernels' unpivoted LU and triangular solves, on the native algorithms.
+namespace tessera::detail::compat {
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> leading_square(const MatrixRef<T>& a, Index order) {
+  return a.top_rows(order).columns(0, order);
+}
+
+struct Lu {
+  template <class Callers, class View>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const View& A) {
+    callers.template solve<View>(kernel::FactorLu{}, ref(A), ref(A).columns(0, 0),
+                                 kernel::no_pivots());
+    return 0;
+  }
+
+  /// Each pivot moves away from zero just before its use.
+  template <class Callers, class View, class Tiny>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const View& A, Tiny tiny) {
+    if (tiny == Tiny{}) return run(callers, A);
+    const auto a = ref(A);
+    const auto workers = callers.workers();
+    workers.barrier();
+    for (Index k = 0; k < lesser(a.rows, a.cols); ++k) {
+      auto pivot = a(k, k);
+      add_radially(pivot, tiny);
+      const kernel::Divider<element_of<View>> divider(pivot);
+      workers.barrier();
+      workers.for_each(a.rows - k, [&](Index row) {
+        const Index i = k + row;
+        a(i, k) = row == 0 ? pivot : divider.multiplier(a(i, k));
+        for (Index j = k + 1; j < a.cols && row > 0; ++j)
+          a(i, j) = less_product(a(i, j), a(i, k), a(k, j));
+      });
+      workers.barrier();
+    }
+    return 0;
+  }
+};
+
+template <class Trans>
+struct SolveWithLu {
+  template <class Callers, class AView, class BView>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const AView& A,
+                                             const BView& B) {
+    const auto a = input(A);
+    const auto b = ref(B);
+    if (lesser(a.rows, a.cols) < b.rows) return reported("solve_lu", -1);
+    return callers.template solve<AView>(kernel::SolveLu{op_of<Trans>}, leading_square(a, b.rows),
+                                         b, kernel::no_pivots());
+  }
+};
+
+struct InverseFromLu {
+  template <class Callers, class AView, class Work>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const AView& A,
+                                             const Work& work) {
+    using T = element_of<AView>;
+    const auto a = ref(A);
+    const Index n = a.rows;
+    if (a.cols != n) return reported("inverse_lu", -1);
+    if (!work.span_is_contiguous() || work.span() * sizeof(*work.data()) < n * n * sizeof(T))
+      return reported("inverse_lu", -2);
+    const MatrixRef<T> factor{reinterpret_cast<T*>(work.data()), n, n, n, 1};
+    callers.workers().barrier();
+    for_each_entry(callers, a, [&](Index i, Index j) {
+      factor(i, j) = a(i, j);
+      a(i, j) = T(i == j ? 1 : 0);
+    });
+    return callers.template solve<AView>(kernel::SolveLu{}, factor.as_const(), a,
+                                         kernel::no_pivots());
+  }
+};
+
+/// b, whose lines run down its rows, gives the order.
+template <class Uplo, class Trans, class Diag, class Callers, class Alpha, class AView, class T>
+KOKKOS_FORCEINLINE_FUNCTION int solve_triangular(const Callers& callers, Side side, Alpha alpha,
+                                                 const AView& A, const MatrixRef<T>& b) {
+  const auto a = input(A);
+  if (lesser(a.rows, a.cols) < b.rows) return reported("trsm", -1);
+  constexpr auto diag = Diag::use_unit_diag ? tessera::Diag::unit : tessera::Diag::non_unit;
+  const kernel::SolveTriangular<lane_t<T>> solve{
+      kernel::triangle_of(side, uplo_of<Uplo>, op_of<Trans>, diag), static_cast<lane_t<T>>(alpha)};
+  return callers.template solve<AView>(
+      solve, kernel::as_lower(uplo_of<Uplo>, leading_square(a, b.rows)), b, MatrixRef<int>{});
+}
+
+template <class ArgSide, class Uplo, class Trans, class Diag>
+struct Trsm {
+  template <class Callers, class Alpha, class AView, class BView>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, Alpha alpha, const AView& A,
+                                             const BView& B) {
+    constexpr bool right = std::same_as<ArgSide, KokkosBatched::Side::Right>;
+    return solve_triangular<Uplo, Trans, Diag>(callers, right ? Side::right : Side::left, alpha, A,
+                                               ref(B).transposed_if(right && B.rank() == 2));
+  }
+};
+
+template <class Uplo, class Trans, class Diag>
+struct Trsv {
+  template <class Callers, class Alpha, class AView, class BView>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, Alpha alpha, const AView& A,
+                                             const BView& b) {
+    const Index order = input(A).rows;
+    if (ref(b).rows < order) return reported("trsv", -2);
+    return solve_triangular<Uplo, Trans, Diag>(callers, Side::left, alpha, A,
+                                               ref(b).top_rows(order));
+  }
+};
+
+template <class Uplo, class Diag>
+struct Trtri {
+  template <class View>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(OneCaller /*caller*/, const View& A) {
+    using T = element_of<View>;
+    constexpr bool unit = Diag::use_unit_diag;
+    const auto a = kernel::as_lower(uplo_of<Uplo>, ref(A));
+    if (a.rows != a.cols) return reported("trtri", -1);
+    for (Index i = 0; i < a.rows && !unit; ++i) {
+      if (a(i, i) == T{}) return static_cast<int>(i + 1);
+    }
+    // A column of the inverse is a solve with the columns after it, which are still L's.
+    for (Index j = 0; j < a.rows; ++j) {
+      if (!unit) a(j, j) = quotient(T{1}, a(j, j));
+      if (j + 1 == a.rows) break;
+      const Index rest = a.rows - 1 - j;
+      const MatrixRef<const T> after{&a(j + 1, j + 1), rest, rest, a.row_stride, a.col_stride};
+      kernel::Alone<>::run(
+          kernel::SolveTriangular<T>{{false, false, unit}, unit ? T{-1} : -a(j, j)}, after,
+          MatrixRef<T>{&a(j + 1, j), rest, 1, a.row_stride, 1}, MatrixRef<int>{});
+    }
+    return 0;
+  }
+};
+
+/// Where Kokkos Kernels picks a row order beforehand, this scales the rows and pivots as it goes.
+template <bool Pivots>
+struct Gesv {
+  template <class AView, class XView, class YView, class Work>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(OneCaller caller, const AView& A, const XView& x,
+                                             const YView& y, const Work& tmp) {
+    const auto room = ref(tmp);
+    const Index n = input(A).rows;
+    if (Pivots && (room.rows != n || room.cols != n + 4)) return reported("gesv", -4);
+    constexpr Index ints = sizeof(*room.data) / sizeof(int);
+    return solve(caller, A, x, y,
+                 {reinterpret_cast<int*>(room.data), n, 1, room.row_stride * ints, 1});
+  }
+
+  template <class Callers, class AView, class XView, class YView>
+  KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const AView& A, const XView& x,
+                                             const YView& y) {
+    const Index n = input(A).rows;
+    auto scratch = callers.member.team_scratch(0);  // A copy, so that the room is given back.
+    int* const pivots =
+        Pivots ? static_cast<int*>(scratch.get_shmem_aligned(n * sizeof(int), sizeof(int)))
+               : nullptr;
+    if (Pivots && n > 0 && pivots == nullptr)
+      return failed("the team has too little scratch at level 0");
+    return solve(callers, A, x, y, {pivots, n, 1, 1, 1});
+  }
+
+ private:
+  KOKKOS_FUNCTION static int failed(const char* cause) {
+    Kokkos::printf("KokkosBatched::gesv: %s\n", cause);
+    return 1;
+  }
+
+  template <class Callers, class AView, class XView, class YView>
+  KOKKOS_FORCEINLINE_FUNCTION static int solve(const Callers& callers, const AView& A,
+                                               const XView& X, const YView& Y,
+                                               const MatrixRef<int>& pivots) {
+    using Real = real_t<element_of<AView>>;
+    const auto a = ref(A);
+    const auto x = ref(X);
+    const auto y = input(Y);
+    if (a.rows != a.cols || x.rows != a.rows || !same_shape(x, y))
+      return reported("gesv", a.rows != a.cols ? -1 : x.rows != a.rows ? -2 : -3);
+    callers.workers().barrier();
+    callers.workers().for_each(a.rows, [&](Index i) {
+      Real largest = 0;
+      for (Index j = 0; j < a.cols && Pivots; ++j) largest = greater(largest, pivot_size(a(i, j)));
+      const Real scale = largest > Kokkos::Experimental::norm_min_v<Real> ? 1 / largest : 1;
+      for (Index j = 0; j < a.cols && Pivots; ++j) a(i, j) *= scale;
+      for (Index k = 0; k < x.cols; ++k) x(i, k) = y(i, k) * scale;
+    });
+    const int info = callers.template solve<AView>(kernel::FactorLu{}, a, x,
+                                                   Pivots ? pivots : kernel::no_pivots());
+    return Pivots && info != 0 ? failed("the matrix is singular") : 0;
+  }
+};
+
+}  // namespace tessera::detail::compat

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+// Clients count on Kokkos Kernels to bring these.
+#include <cassert>
+#include <iomanip>
+#include <iostream>
 
 #include "KokkosKernels_config.h"
 

@@ -51,7 +51,7 @@ LinearMap<T> linear_map(const char* routine, const char* name, const Exec& exec,
       require(map.rows() == n && map.cols() == n, routine, name, " is ",
               Shape{map.rows(), map.cols()}, " but x has ", n, " entries");
     }
-    return [&exec, &map, n](T* from, T* to) {
+    return [&, n](T* from, T* to) {
       KrylovVector<Exec, T> x(from, n);
       KrylovVector<Exec, T> y(to, n);
       if constexpr (BlockSparse<Map>) {

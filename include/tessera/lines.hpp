@@ -123,7 +123,7 @@ class LineSolver {
 
   template <class Value>
   static auto on_device(const Exec& exec, const std::vector<Value>& values) {
-    const auto array =
+    auto array =
         detail::uninitialized_array<Value, Exec>(exec, "tessera::LineSolver", std::ssize(values));
     detail::store_elements(exec, values.data(), std::ssize(values), array.data());
     exec.fence("tessera::LineSolver");

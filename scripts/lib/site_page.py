@@ -29,7 +29,9 @@ def converted(page: str, text: str) -> str:
     parts = re.split(r"(?ms)(^```.*?^```$)", text)
     for place, part in enumerate(parts):
         if place % 2 == 1:
-            parts[place] = re.sub(r"\A```(cpp|c\+\+)?.*", lambda m: "```cpp" if m[1] else "```", part)
+            parts[place] = re.sub(
+                r"\A```(cpp|c\+\+)?.*", lambda m: "```cpp" if m[1] else "```", part
+            )
         else:
             part = re.sub(r"(?m)^(#+) (.*)$", heading, part)
             parts[place] = re.sub(r"(?<!!)\[([^]]+)\]\((?!http)([^)#]*)(?:#([^)]+))?\)", link, part)

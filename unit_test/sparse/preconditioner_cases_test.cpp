@@ -197,7 +197,7 @@ constexpr Form every_form[] = {
     Form::lower, Form::upper, Form::jacobi, Form::gauss_seidel, Form::symmetric_gauss_seidel,
     Form::dilu,  Form::ilu};
 
-TEST_P(Factors, EveryBlockSize) {
+TEST_P(Preconditioners, EveryBlockSize) {
   for (const int size : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 33}) {
     for (const bool single : {false, true}) {
       expect_correct({.form = Form::ilu,
@@ -209,7 +209,7 @@ TEST_P(Factors, EveryBlockSize) {
   }
 }
 
-TEST_P(Factors, Triangles) {
+TEST_P(Preconditioners, Triangles) {
   for (const Form form : {Form::lower, Form::upper}) {
     for (const int choice : {0, 1, 2, 3})
       expect_correct(
@@ -217,7 +217,7 @@ TEST_P(Factors, Triangles) {
   }
 }
 
-TEST_P(Factors, LevelsWideEnoughToShare) {
+TEST_P(Preconditioners, LevelsWideEnoughToShare) {
   const Index rows = GetParam().emulated ? 150 : 3000;
   for (const Form form : {Form::upper, Form::jacobi, Form::ilu}) {
     expect_correct({.form = form, .block_size = 4, .pattern = {rows, rows, 1, 3}});
@@ -226,7 +226,7 @@ TEST_P(Factors, LevelsWideEnoughToShare) {
       {.form = Form::ilu, .block_size = 4, .pattern = {rows, rows, 1, 3}, .coloured = true});
 }
 
-TEST_P(Factors, AFullRowAndColumn) {
+TEST_P(Preconditioners, AFullRowAndColumn) {
   for (const bool coloured : {false, true}) {
     expect_correct({.form = Form::ilu,
                     .block_size = 2,
@@ -235,12 +235,12 @@ TEST_P(Factors, AFullRowAndColumn) {
   }
 }
 
-TEST_P(Factors, MoreColoursThanAWordHasBits) {
+TEST_P(Preconditioners, MoreColoursThanAWordHasBits) {
   expect_correct(
       {.form = Form::dilu, .block_size = 1, .pattern = {70, 70, 70, 70}, .coloured = true});
 }
 
-TEST_P(Factors, RandomCases) {
+TEST_P(Preconditioners, RandomCases) {
   expect_correct_at_random([](Draw& draw) {
     const Index rows = draw.size(16);
     FactorCase what{.form = draw.one_of(every_form),

@@ -51,7 +51,7 @@ const FactorSubject emulated_factor_subjects[] = {
     TESSERA_MORE_SCALARS(
         {kind_of<ComplexFloat>(), emulated_factors<ComplexFloat, ComplexFloat>, true})};
 
-TESSERA_RUN_SUITE(Emulated, Factors, emulated_factor_subjects);
+TESSERA_RUN_SUITE(Emulated, Preconditioners, emulated_factor_subjects);
 
 TEST(EmulatedFactors, NameTheFirstSingularRow) {
   namespace detail = tessera::detail;

@@ -39,7 +39,7 @@ const FactorSubject factor_subjects[] = {
     TESSERA_MORE_SCALARS({kind_of<float>(), public_factors<float>},
                          {kind_of<ComplexDouble>(), public_factors<ComplexDouble>})};
 
-TESSERA_RUN_SUITE(Plans, Factors, factor_subjects);
+TESSERA_RUN_SUITE(Plans, Preconditioners, factor_subjects);
 
 }  // namespace
 }  // namespace kernel_tests

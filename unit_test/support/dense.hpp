@@ -12,8 +12,8 @@ namespace kernel_tests {
 
 /// A small matrix for the oracles of the LU and tridiagonal routines.
 struct Dense {
-  Index rows;
-  Index cols;
+  Index rows = 0;
+  Index cols = 0;
   std::vector<Exact> entries = std::vector<Exact>(rows * cols);
 
   Exact& operator()(Index i, Index j) { return entries[i + j * rows]; }

@@ -69,6 +69,6 @@ struct FactorSubject {
 
 AssertionResult verify(const FactorSubject& subject, const FactorCase& what);
 
-class Factors : public Suite<FactorSubject, FactorCase> {};
+class Preconditioners : public Suite<FactorSubject, FactorCase> {};
 
 }  // namespace kernel_tests

@@ -107,8 +107,8 @@ class Preconditioner {
   }
 
   void factor(const Borrowed& A, bool same_pattern) {
-    // A plan that has its analysis reads only the values, which PETSc may have moved. PETSc 3.18 also
-    // takes new blocks in an MPIBAIJ matrix for the same pattern.
+    // A plan that has its analysis reads only the values, which PETSc may have moved. PETSc 3.18
+    // also takes new blocks in an MPIBAIJ matrix for the same pattern.
     const std::pair values(A.values().data(), A.values().size());
     if (plan_ && same_pattern && values_ == values) return plan_->refactor();
     plan_.reset();

@@ -26,7 +26,7 @@ struct PassKernel {
       team.barrier();
       if (team.rank < group * side) {
         T* const column = scratch + team.rank / side * max_threads + team.rank % side;
-        for (int i = 1; i < side; ++i) column[0] += column[i * side];
+        for (int i = 1; i < side; ++i) column[0] += column[Index{i} * side];
       }
       team.barrier();
       if (team.rank < group) {
@@ -53,7 +53,7 @@ struct PassTiles : PassKernel {
     const Index first = team.index * tile + team.rank;
     const int left = count_before(n, first, tile);
     const auto entry = [&](const T* vector, int e) {
-      return e * max_threads < left ? vector[first + e * max_threads] : T{};
+      return e * max_threads < left ? vector[first + Index{e} * max_threads] : T{};
     };
 
     const T own = pass.weights ? pass.weights[0] : T{1};

@@ -130,7 +130,7 @@ struct SegmentTeams {
     const SpanTree<Span> tree{static_cast<Span*>(team.scratch),
                               ceil_div(count_before(problem.b.rows, top, segments.rows_each), rows),
                               line_bits};
-    bool* const safe = static_cast<bool*>(team.scratch) + threads * thread_bytes;
+    bool* const safe = static_cast<bool*>(team.scratch) + Index{threads} * thread_bytes;
     const TeamThreads<Team> workers(team, threads);
     team.barrier();  // The spans take the place of the transposes.
     tree.spans[team.rank] = own;
@@ -220,7 +220,7 @@ struct GpuTridiagonal {
       lines = greater(lines / 2, 1);
     // Small teams wait least for their trees.
     constexpr int small_team = 128;
-    while (2 * lines * pieces <= small_team && lines < b.count) lines *= 2;
+    while (2 * pieces * lines <= small_team && lines < b.count) lines *= 2;
     const auto own_pieces =
         static_cast<int>(lines * pieces <= Kernel::max_threads ? pieces : 2 * small_team / lines);
     Segments<Problem>{problem, own_pieces}.run(exec, [&](const Segments<Problem>& segments) {

@@ -120,11 +120,12 @@ class PivotedSystem {
       if (current == 0) return;
       if (starts[top] == current) --top;
       Window window = saved_[top];
-      for (Index at = starts[top]; at < current;) {
+      for (Index at = starts[top];;) {
         const Index next =
             top + 1 < checkpoints ? at + chunks_to_pass(current - at, checkpoints - top) : current;
         for (Index j = at * chunk; j < next * chunk; ++j) advance(window, j);
-        if ((at = next) == current) break;
+        if (next == current) break;
+        at = next;
         starts[++top] = at;
         saved_[top] = window;
       }

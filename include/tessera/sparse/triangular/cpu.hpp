@@ -64,8 +64,8 @@ void sweep_rows(const RowSweep<T, F>& whole, Span span) {
         };
         if (!backward) {
           const T* const from = &r(row, vector);
-          add(values + position * area, [&, scale = scale, stride = r.row_stride](int j) {
-            return scale * from[j * stride];
+          add(values + position * area, [&, weight = scale, stride = r.row_stride](int j) {
+            return weight * from[j * stride];
           });
         }
         // The row that was solved last comes last, so the others need not wait for it.

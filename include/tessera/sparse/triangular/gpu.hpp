@@ -51,7 +51,7 @@ struct EliminateRows : RowKernel {
         unrolled<width>([&](auto w) { own[w] = sums[column(w)]; });
         for (int j = 0; j < b; ++j) {
           unrolled<width>([&](auto w) {
-            own[w] = multiply_add(multipliers[j * b], pivot_row[column(w) + j], own[w]);
+            own[w] = multiply_add(multipliers[Index{j} * b], pivot_row[column(w) + j], own[w]);
           });
         }
         unrolled<width>([&](auto w) { sums[column(w)] = own[w]; });
@@ -85,7 +85,7 @@ struct ScaleByPivots : RowKernel {
     F* const copy = static_cast<F*>(team.scratch);
     for (int upper = 0; upper < 2; ++upper) {
       const Span blocks = pattern.blocks(upper != 0, first, count);
-      const int* const ends = pattern.offsets + upper * pattern.n + 1;
+      const int* const ends = pattern.offsets + Index{upper} * pattern.n + 1;
       const Index end = blocks.end * pattern.area();
       for (Index start = blocks.begin * pattern.area(); start < end; start += entries_at_once(b)) {
         const int entries = count_before(end, start, entries_at_once(b));
@@ -99,7 +99,8 @@ struct ScaleByPivots : RowKernel {
           const int i = e % b;
           const F* const inverse = factoring.block(position) + i;
           F sum{};
-          for (int j = 0; j < b; ++j) sum = multiply_add(inverse[j * b], copy[e - i + j], sum);
+          for (int j = 0; j < b; ++j)
+            sum = multiply_add(inverse[Index{j} * b], copy[e - i + j], sum);
           factoring.values[start + e] = -sum;
         }
         team.barrier();

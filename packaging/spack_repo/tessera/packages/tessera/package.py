@@ -1,5 +1,8 @@
 """Tessera's recipe for Spack 1.0. docs/installing.md shows how to use it."""
 
+# Spack brings its own modules, which mypy cannot see.
+# mypy: disable-error-code="import-not-found,misc"
+
 from pathlib import Path
 
 from spack.package import conflicts, depends_on, license, variant, version

@@ -125,7 +125,7 @@ std::vector<Index> ranks_of(const FactorCall& call) {
                                                    {.routine = "", .ordering = call.ordering()});
     std::vector<int> colours(n);
     detail::fetch_elements(exec, labels.of_row.data(), n, colours.data());
-    std::ranges::stable_sort(order, {}, [&](Index row) { return colours[row]; });
+    std::ranges::sort(order, {}, [&](Index row) { return std::pair(colours[row], row); });
   }
   std::vector<Index> ranks(n);
   for (Index rank = 0; rank < n; ++rank) ranks[order[rank]] = rank;

@@ -63,7 +63,7 @@ TEST(Preconditioners, NameTheRowThatLacksItsDiagonalBlock) {
 TEST(Preconditioners, NameTheRowWhoseBlockIsSingularOrNotFinite) {
   for (const int size : {2, 3, 9}) {
     for (const double bad : {0.0, std::nan(""), HUGE_VAL}) {
-      std::vector<double> values(3 * size * size);
+      std::vector<double> values(std::size_t{3} * size * size);
       for (int i = 0; i < 3 * size; ++i) values[i * size + i % size] = i == 2 * size - 1 ? bad : 1;
       const auto A = matrix_of(3, 3, size, {0, 1, 2, 3}, {0, 1, 2}, values);
       EXPECT_THAT([&] { BlockJacobi(Exec(), A); },

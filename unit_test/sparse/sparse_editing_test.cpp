@@ -21,7 +21,7 @@ TEST(TripletPlan, SumsRepeatsAndSkipsNegativeIndicesAtEachRefill) {
   for (const BlockOrder order : either_order) {
     std::vector<double> values(rows.size(), std::nan(""));
     const TripletPlan plan(Exec(), 12, 18, 3, to_view(rows), to_view(cols), to_view(values), order);
-    const auto A = plan.matrix();
+    const auto& A = plan.matrix();
     Entries expected;
     for (std::size_t k = 0; k < rows.size(); ++k) {
       if (rows[k] >= 0 && cols[k] >= 0)

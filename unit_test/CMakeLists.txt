@@ -21,7 +21,14 @@ if(TESSERA_TEST_TWO_SCALARS)
     target_compile_options(tessera_eti_${scalar} PRIVATE ${TESSERA_TEST_OTHER_SCALAR_FLAGS})
   endforeach()
 endif()
-# The kernels under test are in Tessera::eti, fully optimised.
+# Every scalar still runs on the CPU, but two of them barely optimised.
+if(TESSERA_TEST_QUICKLY)
+  target_compile_definitions(tessera_tests PRIVATE TESSERA_TEST_QUICKLY)
+  foreach(scalar float complex_double)
+    target_link_libraries(tessera_eti_${scalar} PRIVATE $<BUILD_INTERFACE:tessera_quick_flags>)
+  endforeach()
+endif()
+# The kernels under test are in Tessera::eti, so the tests themselves need no optimising.
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
   target_compile_options(tessera_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 else()
@@ -38,6 +45,16 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
                    $<TARGET_FILE:tessera_tests>)
   set_tests_properties(matrix_market.under_4_GiB PROPERTIES ENVIRONMENT OMP_NUM_THREADS=2
                                                             FAIL_REGULAR_EXPRESSION SKIPPED)
+endif()
+
+# The same objects, with the kernels of double compiled again under the sanitizers.
+if(TESSERA_SANITIZER_FLAGS)
+  get_target_property(kernels tessera_eti_double SOURCES)
+  add_executable(sanitized_kernels EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tessera_tests> ${kernels})
+  tessera_merge_sources(sanitized_kernels 8)
+  target_compile_options(sanitized_kernels PRIVATE ${TESSERA_SANITIZER_FLAGS})
+  target_link_options(sanitized_kernels PRIVATE ${TESSERA_SANITIZER_FLAGS})
+  target_link_libraries(sanitized_kernels PRIVATE Tessera::eti tessera_test_support tessera_quick_flags)
 endif()
 
 add_executable(outlives_finalize lifetime/outlives_finalize.cpp)

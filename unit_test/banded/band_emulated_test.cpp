@@ -31,9 +31,9 @@ void emulated_band(const BandCall& call, const BandOptions& options) {
 
 const BandSubject emulated_bands[] = {
     {kind_of<double>(), emulated_band<double>},
-    TESSERA_MORE_SCALARS({kind_of<ComplexFloat>(), emulated_band<ComplexFloat, true>},
-                         {kind_of<float>(), emulated_band<float>},
-                         {kind_of<ComplexDouble>(), emulated_band<ComplexDouble>})};
+    TESSERA_MORE_EMULATED({kind_of<ComplexFloat>(), emulated_band<ComplexFloat, true>},
+                          {kind_of<float>(), emulated_band<float>},
+                          {kind_of<ComplexDouble>(), emulated_band<ComplexDouble>})};
 
 TESSERA_RUN_SUITE(Emulated, Band, emulated_bands);
 TESSERA_RUN_SUITE(Emulated, BandSizes, emulated_bands);

@@ -39,7 +39,7 @@ static_assert(KokkosBlas::is_level2_v<Algo::ApplyQ::Blocked> &&
 static_assert(KokkosBlas::is_mode_v<Mode::Team> && !KokkosBlas::is_mode_v<Side::Left>);
 
 /// Operands among sentinels.
-class CompatSolvers : public testing::Test {
+class CompatDense : public testing::Test {
  protected:
   Dense random(Index rows, Index cols, long double diagonal = 0) {
     return Dense::of(rows, cols, [&](Index i, Index j) {
@@ -162,7 +162,7 @@ int called(const Arguments&... arguments) {
 }
 
 template <class In>
-void CompatSolvers::check_lu() {
+void CompatDense::check_lu() {
   for (const auto& [m, n] : {std::pair(7, 7), {9, 4}, {3, 6}}) {
     const Dense a = random(m, n, 9);
     for (const double tiny : {0.0, -0.5}) {
@@ -180,14 +180,14 @@ void CompatSolvers::check_lu() {
   EXPECT_TRUE(near(a.adjoint() * read(B), b)) << In::name();
 }
 
-TEST_F(CompatSolvers, LuShiftsEveryPivotAndSolvesInEveryMode) {
+TEST_F(CompatDense, LuShiftsEveryPivotAndSolvesInEveryMode) {
   check_lu<Mode::Serial>();
   check_lu<Mode::Team>();
   check_lu<Mode::TeamVector>();
 }
 
 template <class In>
-void CompatSolvers::check_triangles() {
+void CompatDense::check_triangles() {
   const Dense a = random(8, 8, 9), b = random(3, 6), v = random(8, 1);
   const Dense corner = Dense::of(6, 6, [&](Index i, Index j) { return a(i, j); });
   const Matrix A = matrix(a), B = matrix(b);
@@ -201,13 +201,13 @@ void CompatSolvers::check_triangles() {
   EXPECT_EQ((called<Trsv<Member, Uplo::Upper, Plain, Diag::Unit, In, Any>>(1, A, room(7))), 1);
 }
 
-TEST_F(CompatSolvers, TriangularSolvesInEveryMode) {
+TEST_F(CompatDense, TriangularSolvesInEveryMode) {
   check_triangles<Mode::Serial>();
   check_triangles<Mode::Team>();
   check_triangles<Mode::TeamVector>();
 }
 
-TEST_F(CompatSolvers, InversesOfFactorsAndTriangles) {
+TEST_F(CompatDense, InversesOfFactorsAndTriangles) {
   Dense a = random(6, 6, 9);
   const Matrix A = matrix(a), L = matrix(a), U = matrix(a);
   called<SerialLU<Any>>(A);
@@ -227,7 +227,7 @@ TEST_F(CompatSolvers, InversesOfFactorsAndTriangles) {
   EXPECT_EQ(read(singular).entries, a.entries);
 }
 
-TEST_F(CompatSolvers, GesvSolvesAnyRegularMatrix) {
+TEST_F(CompatDense, GesvSolvesAnyRegularMatrix) {
   const Dense b = random(6, 1);
   Dense a = Dense::of(6, 6, [large = random(6, 6, 9)](Index i, Index j) {
     return i == j ? Exact{} : large((i + 1) % 6, j);
@@ -250,7 +250,7 @@ TEST_F(CompatSolvers, GesvSolvesAnyRegularMatrix) {
 }
 
 template <class In>
-void CompatSolvers::check_qr() {
+void CompatDense::check_qr() {
   const Dense a = random(5, 5);
   const Matrix A = matrix(a), B = matrix(a), Q = matrix(Dense::identity(5));
   const Column t = room(5);
@@ -270,13 +270,13 @@ void CompatSolvers::check_qr() {
   EXPECT_TRUE(near(read(Q), q));
 }
 
-TEST_F(CompatSolvers, QrKeepsTheReciprocalOfTau) {
+TEST_F(CompatDense, QrKeepsTheReciprocalOfTau) {
   check_qr<Mode::Serial>();
   check_qr<Mode::TeamVector>();
   EXPECT_EQ(called<SerialQR<Any>>(matrix({5, 3}), room(5), room(3)), 1);
 }
 
-TEST_F(CompatSolvers, EntrywiseHelpers) {
+TEST_F(CompatDense, EntrywiseHelpers) {
   const Dense a = random(3, 4), b = random(3, 4), factors = random(3, 1);
   const Matrix A = matrix(a), turned = matrix({4, 3}), Y = matrix(b), Z = matrix(b);
   EXPECT_EQ((called<TeamVectorCopy<Member, Turned>>(A, turned)), 0);
@@ -304,7 +304,7 @@ TEST_F(CompatSolvers, EntrywiseHelpers) {
   EXPECT_EQ(read(dots).one_norm(), 9);
 }
 
-TEST_F(CompatSolvers, PivotsAreOffsets) {
+TEST_F(CompatDense, PivotsAreOffsets) {
   const Dense a = random(2, 3);
   const Matrix A = matrix(a);
   const Kokkos::View<int*> offsets("offsets", 2);
@@ -329,7 +329,7 @@ struct Lettered {
   }
 };
 
-TEST_F(CompatSolvers, Products) {
+TEST_F(CompatDense, Products) {
   const Dense a = random(3, 4), v = random(3, 1), w = random(4, 1);
   const Matrix A = matrix(a);
   const Column x = column(v),

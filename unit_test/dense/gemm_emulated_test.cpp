@@ -31,9 +31,9 @@ void emulated_gemm(const GemmCall& call, const GemmOptions& options) {
 
 const GemmSubject emulated_gemms[] = {
     {kind_of<double>(), emulated_gemm<double>},
-    TESSERA_MORE_SCALARS({kind_of<ComplexFloat>(), emulated_gemm<ComplexFloat, true>},
-                         {kind_of<float>(), emulated_gemm<float>},
-                         {kind_of<ComplexDouble>(), emulated_gemm<ComplexDouble>})};
+    TESSERA_MORE_EMULATED({kind_of<ComplexFloat>(), emulated_gemm<ComplexFloat, true>},
+                          {kind_of<float>(), emulated_gemm<float>},
+                          {kind_of<ComplexDouble>(), emulated_gemm<ComplexDouble>})};
 
 TESSERA_RUN_SUITE(Emulated, Gemm, emulated_gemms);
 TESSERA_RUN_SUITE(Emulated, GemmTiles, emulated_gemms);

@@ -17,7 +17,7 @@ void emulated_solver(const SolverCall& call) {
 
 const SolverSubject emulated_solvers[] = {
     {kind_of<double>(), emulated_solver<double>},
-    TESSERA_MORE_SCALARS({kind_of<ComplexFloat>(), emulated_solver<ComplexFloat, true>})};
+    TESSERA_MORE_EMULATED({kind_of<ComplexFloat>(), emulated_solver<ComplexFloat, true>})};
 
 TESSERA_RUN_SUITE(Emulated, Solvers, emulated_solvers);
 TESSERA_RUN_SUITE(Emulated, SolverSizes, emulated_solvers);

@@ -48,7 +48,7 @@ void emulated_factors(const FactorCall& call) {
 
 const FactorSubject emulated_factor_subjects[] = {
     {kind_of<double>(), emulated_factors<double, float>, true},
-    TESSERA_MORE_SCALARS(
+    TESSERA_MORE_EMULATED(
         {kind_of<ComplexFloat>(), emulated_factors<ComplexFloat, ComplexFloat>, true})};
 
 TESSERA_RUN_SUITE(Emulated, Preconditioners, emulated_factor_subjects);

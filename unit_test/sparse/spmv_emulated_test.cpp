@@ -56,10 +56,11 @@ SpmvSubject emulated_spmv() {
 }
 
 const SpmvSubject emulated_spmvs[] = {
-    emulated_spmv<double, false>(), TESSERA_MORE_SCALARS(emulated_spmv<ComplexFloat, false, true>(),
-                                                         emulated_spmv<ComplexDouble, false>())};
+    emulated_spmv<double, false>(),
+    TESSERA_MORE_EMULATED(emulated_spmv<ComplexFloat, false, true>(),
+                          emulated_spmv<ComplexDouble, false>())};
 const SpmvSubject emulated_plans[] = {emulated_spmv<double, true>(),
-                                      TESSERA_MORE_SCALARS(emulated_spmv<float, true>())};
+                                      TESSERA_MORE_EMULATED(emulated_spmv<float, true>())};
 
 TESSERA_RUN_SUITE(Emulated, Spmv, emulated_spmvs);
 TESSERA_RUN_SUITE(Emulated, SpmvSizes, emulated_spmvs);

@@ -104,11 +104,18 @@ class Suite : public testing::TestWithParam<Subject> {
 };
 
 /// Ends a list with the subjects that the slower checks do without: float and complex double, since
-/// one real and one complex scalar reach every line, and on the emulator all but double.
+/// one real and one complex scalar reach every line.
 #if defined(TESSERA_TEST_TWO_SCALARS)
 #define TESSERA_MORE_SCALARS(...)
 #else
 #define TESSERA_MORE_SCALARS(...) __VA_ARGS__
+#endif
+
+/// The same for the emulator, on which they run double alone.
+#if defined(TESSERA_TEST_TWO_SCALARS) || defined(TESSERA_TEST_QUICKLY)
+#define TESSERA_MORE_EMULATED(...)
+#else
+#define TESSERA_MORE_EMULATED(...) __VA_ARGS__
 #endif
 
 /// Runs a suite on subjects, which name its tests.

@@ -28,7 +28,7 @@ struct GaussSeidelOptions {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockJacobi : detail::FactoredPlan<Exec, Matrix> {
-  /// Analyses the pattern and factors, and waits for exec.
+  /// Analyses and factors. Then apply(r, z) sets z = M^-1 r, and refactor() takes up new values.
   BlockJacobi(const Exec& exec, const Matrix& A, const PreconditionerOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockJacobi",
@@ -42,7 +42,7 @@ struct BlockJacobi : detail::FactoredPlan<Exec, Matrix> {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockGaussSeidel : detail::FactoredPlan<Exec, Matrix> {
-  /// Analyses the pattern and factors, and waits for exec.
+  /// Analyses and factors. Then apply(r, z) sets z = M^-1 r, and refactor() takes up new values.
   BlockGaussSeidel(const Exec& exec, const Matrix& A, const GaussSeidelOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockGaussSeidel",
@@ -56,7 +56,7 @@ struct BlockGaussSeidel : detail::FactoredPlan<Exec, Matrix> {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockDilu : detail::FactoredPlan<Exec, Matrix> {
-  /// Analyses the pattern and factors, and waits for exec.
+  /// Analyses and factors. Then apply(r, z) sets z = M^-1 r, and refactor() takes up new values.
   BlockDilu(const Exec& exec, const Matrix& A, const PreconditionerOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockDilu",
@@ -69,7 +69,7 @@ struct BlockDilu : detail::FactoredPlan<Exec, Matrix> {
 template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 struct BlockIlu : detail::FactoredPlan<Exec, Matrix> {
-  /// Analyses the pattern and factors, and waits for exec.
+  /// Analyses and factors. Then apply(r, z) sets z = M^-1 r, and refactor() takes up new values.
   BlockIlu(const Exec& exec, const Matrix& A, const PreconditionerOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A,
                                            {.routine = "BlockIlu",

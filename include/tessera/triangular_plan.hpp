@@ -20,7 +20,7 @@ template <ExecutionSpace Exec, BlockSparse Matrix>
   requires AccessibleFrom<Matrix, Exec> && Scalar<scalar_of<Matrix>>
 class TriangularPlan : public detail::FactoredPlan<Exec, Matrix> {
  public:
-  /// Analyses the pattern and factors, and waits for exec.
+  /// Analyses the pattern, and waits for exec. refactor() takes up new values.
   TriangularPlan(const Exec& exec, Uplo uplo, Diag diag, const Matrix& A,
                  const TriangularOptions& options = {})
       : detail::FactoredPlan<Exec, Matrix>(exec, A, recipe(uplo, diag, options)) {}

@@ -1,17 +1,11 @@
 #pragma once
 
-#include "tessera_compat/entrywise.hpp"
+#include "KokkosBlas1_scal.hpp"
 
 namespace KokkosBatched {
 
-struct SerialScale : tessera::detail::compat::Serially<tessera::detail::compat::Scale> {};
-
-template <class Member>
-struct TeamScale
-    : tessera::detail::compat::InMode<tessera::detail::compat::Scale, Member, Mode::Team> {};
-
-template <class Member>
-struct TeamVectorScale
-    : tessera::detail::compat::InMode<tessera::detail::compat::Scale, Member, Mode::TeamVector> {};
+using KokkosBlas::SerialScale;
+using KokkosBlas::TeamScale;
+using KokkosBlas::TeamVectorScale;
 
 }  // namespace KokkosBatched

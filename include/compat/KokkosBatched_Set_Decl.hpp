@@ -1,17 +1,11 @@
 #pragma once
 
-#include "tessera_compat/entrywise.hpp"
+#include "KokkosBlas1_set.hpp"
 
 namespace KokkosBatched {
 
-struct SerialSet : tessera::detail::compat::Serially<tessera::detail::compat::Set> {};
-
-template <class Member>
-struct TeamSet : tessera::detail::compat::InMode<tessera::detail::compat::Set, Member, Mode::Team> {
-};
-
-template <class Member>
-struct TeamVectorSet
-    : tessera::detail::compat::InMode<tessera::detail::compat::Set, Member, Mode::TeamVector> {};
+using KokkosBlas::SerialSet;
+using KokkosBlas::TeamSet;
+using KokkosBlas::TeamVectorSet;
 
 }  // namespace KokkosBatched

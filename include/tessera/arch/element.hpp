@@ -120,4 +120,16 @@ KOKKOS_FORCEINLINE_FUNCTION Reals plain_reciprocal(Reals x) {
 }
 
 }  // namespace arch
+
+/// The same for any element. A complex one's square must be normal too.
+template <class Element>
+KOKKOS_FORCEINLINE_FUNCTION Element reciprocal_of(const Element& x) {
+  if constexpr (is_complex<lane_t<Element>>) {
+    const Element turned = conj_if(true, x);
+    return times_reals(turned, arch::plain_reciprocal(real_part(turned * x)));
+  } else {
+    return arch::plain_reciprocal(x);
+  }
+}
+
 }  // namespace tessera::detail

@@ -25,16 +25,6 @@ struct Relation {
   }
 };
 
-template <class Element>
-KOKKOS_FORCEINLINE_FUNCTION Element reciprocal_of(const Element& x) {
-  if constexpr (is_complex<lane_t<Element>>) {
-    const Element turned = conj_if(true, x);
-    return times_reals(turned, arch::plain_reciprocal(real_part(turned * x)));
-  } else {
-    return arch::plain_reciprocal(x);
-  }
-}
-
 /// Why elimination without pivoting may be wrong. It is safe if the rows or the columns dominate,
 /// and no pivot is near zero or the ends of the range.
 enum Doubt { weak_row = 1, weak_column = 2, needs_pivoting = weak_row | weak_column };

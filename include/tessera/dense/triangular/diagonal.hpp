@@ -37,13 +37,8 @@ class Divider {
   using Real = real_t<T>;
 
  public:
-  KOKKOS_FORCEINLINE_FUNCTION explicit Divider(const Element& divisor) : divisor_(divisor) {
-    if constexpr (is_complex<T>) {
-      const Element turned = conj_if(true, divisor);
-      reciprocal_ = times_reals(turned, arch::plain_reciprocal(real_part(turned * divisor)));
-    } else {
-      reciprocal_ = arch::plain_reciprocal(divisor);
-    }
+  KOKKOS_FORCEINLINE_FUNCTION explicit Divider(const Element& divisor)
+      : divisor_(divisor), reciprocal_(reciprocal_of(divisor)) {
     // A complex divisor's square must be normal too.
     constexpr auto limit = static_cast<Real>(is_double<T> ? (is_complex<T> ? 0x1p510 : 0x1p1021)
                                                           : (is_complex<T> ? 0x1p62 : 0x1p125));

@@ -209,6 +209,15 @@ TEST_P(Preconditioners, EveryBlockSize) {
   }
 }
 
+TEST_P(Preconditioners, PivotsTooLargeForAGpusScratch) {
+  expect_correct({.form = Form::ilu, .block_size = 97, .pattern = {2, 2, 2, 2}});
+}
+
+TEST_P(Preconditioners, MoreVectorsThanGoTogether) {
+  for (const bool row_major : {false, true})
+    expect_correct({.form = Form::ilu, .row_major = row_major, .vectors = 11});
+}
+
 TEST_P(Preconditioners, Triangles) {
   for (const Form form : {Form::lower, Form::upper}) {
     for (const int choice : {0, 1, 2, 3})

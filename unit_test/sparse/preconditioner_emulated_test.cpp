@@ -28,12 +28,12 @@ tessera::detail::Recipe recipe_of(const FactorCase& what) {
 }
 
 template <class T, class F>
-void emulate_factors_in(const FactorCall& call) {
+void emulate_factors_in(const EmulatedGpu& gpu, const FactorCall& call) {
   namespace detail = tessera::detail;
   using Home = Kokkos::DefaultExecutionSpace;
   const auto a = detail::bsr_ref(call.matrix<T>());
   detail::kernel::Factors<Home, T, F, detail::kernel::GpuRows<Home, T, F>, EmulatedGpu> factors(
-      {}, {}, detail::FactorProblem<T, int, int>{"emulated", recipe_of(call), a});
+      {}, gpu, detail::FactorProblem<T, int, int>{"emulated", recipe_of(call), a});
   factors.factor(a.values);
   call.change_values();
   factors.factor(a.values);
@@ -43,7 +43,9 @@ void emulate_factors_in(const FactorCall& call) {
 
 template <class T, class Single>
 void emulated_factors(const FactorCall& call) {
-  call.single_precision ? emulate_factors_in<T, Single>(call) : emulate_factors_in<T, T>(call);
+  const EmulatedGpu gpu = call.row_major ? EmulatedGpu{} : wide_gpu;
+  call.single_precision ? emulate_factors_in<T, Single>(gpu, call)
+                        : emulate_factors_in<T, T>(gpu, call);
 }
 
 const FactorSubject emulated_factor_subjects[] = {
@@ -52,6 +54,18 @@ const FactorSubject emulated_factor_subjects[] = {
         {kind_of<ComplexFloat>(), emulated_factors<ComplexFloat, ComplexFloat>, true})};
 
 TESSERA_RUN_SUITE(Emulated, Preconditioners, emulated_factor_subjects);
+
+// Teams that run one after another never find a row unfinished.
+TEST(EmulatedFactors, WaitForTeamsThatRunBesideThem) {
+  const auto run = [](const FactorCall& call) {
+    emulate_factors_in<double, double>({.teams_at_once = 3}, call);
+  };
+  for (const Form form : {Form::ilu, Form::dilu, Form::upper}) {
+    for (const Index vectors : {1, 3})
+      EXPECT_TRUE(verify({kind_of<double>(), run, true},
+                         {.form = form, .pattern = {200, 200}, .vectors = vectors}));
+  }
+}
 
 TEST(EmulatedFactors, NameTheFirstSingularRow) {
   namespace detail = tessera::detail;

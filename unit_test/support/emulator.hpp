@@ -2,11 +2,13 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <future>
 #include <stdexcept>
 #include <vector>
 
 #include "support/exact.hpp"
 #include "support/fibres.hpp"
+#include "tessera/arch/waiting.hpp"
 #include "tessera/core/error.hpp"
 #include "tessera/exec/launch.hpp"
 
@@ -21,6 +23,7 @@ struct EmulatedGpu {
 
   tessera::detail::arch::Gpu gpu{
       .warp_threads = 32, .fast_fp64 = true, .lean_scratch_bytes = 227 << 10};
+  int teams_at_once = 1;  ///< Of a lean launch, each on a thread of the host.
 
   /// So few that small batches reach the kernels that are chosen once a GPU is full.
   static int concurrency() { return 1024; }
@@ -59,7 +62,7 @@ struct EmulatedTeam {
   /// Returns read(what each thread of the team passed), of which this warp's part is valid.
   template <class T, class Read>
   [[gnu::noinline]] T trade(T value, const Read& read) const {
-    static T passed[1024];
+    thread_local T passed[1024];
     passed[rank] = value;
     warp_barrier();
     const T result = read(passed);
@@ -111,7 +114,7 @@ inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape,
   const std::vector<unsigned char> fresh(shape.scratch_bytes + 2 * guard, nan_byte);
   std::vector<unsigned char> scratch;
 
-  static Random coin(1);
+  thread_local Random coin(1);
   const bool backwards = coin.below(2) == 1;
   for (Index step = 0; step < shape.teams; ++step) {
     const Index team = backwards ? shape.teams - 1 - step : step;
@@ -126,12 +129,37 @@ inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape,
   }
 }
 
+inline void emulate_lean(const char* label, const EmulatedGpu& exec,
+                         tessera::detail::kernel::TeamShape shape, int max_threads,
+                         const std::function<void(const EmulatedTeam&)>& kernel) {
+  const auto take = [&](int share) {
+    auto own = shape;
+    own.teams = (shape.teams + exec.teams_at_once - 1 - share) / exec.teams_at_once;
+    const auto renumbered = [&](EmulatedTeam team) {
+      team.index = team.index * exec.teams_at_once + share;
+      kernel(team);
+    };
+    emulate(label, own, max_threads, renumbered, exec.gpu.lean_scratch_bytes);
+  };
+  std::vector<std::future<void>> others;
+  for (int share = 1; share < exec.teams_at_once; ++share)
+    others.push_back(std::async(std::launch::async, take, share));
+  take(0);
+  for (auto& other : others) other.get();
+}
+
 }  // namespace kernel_tests
 
 template <>
 inline tessera::detail::arch::Gpu tessera::detail::arch::gpu_of(
     const kernel_tests::EmulatedGpu& exec) {
   return exec.gpu;
+}
+
+/// The wide one stands in for the devices that may not, too.
+template <>
+inline bool tessera::detail::arch::teams_may_wait(const kernel_tests::EmulatedGpu& exec) {
+  return exec.gpu.warp_threads == 32;
 }
 
 namespace tessera::detail::kernel {
@@ -152,8 +180,7 @@ struct Launcher<kernel_tests::EmulatedGpu> {
                        const Kernel& kernel) {
     require(shape.threads % arch::warp_lanes == 0, label, "a lean team has ", shape.threads,
             " threads");
-    kernel_tests::emulate(label, shape, Kernel::max_threads, std::cref(kernel),
-                          exec.gpu.lean_scratch_bytes);
+    kernel_tests::emulate_lean(label, exec, shape, Kernel::max_threads, std::cref(kernel));
   }
 };
 

@@ -20,7 +20,7 @@ class Fibres {
 
   /// Stacks are kept from one team to the next.
   static Fibres& instance() {
-    static Fibres fibres;
+    thread_local Fibres fibres;
     return fibres;
   }
 

@@ -204,7 +204,8 @@ struct FactorRows {
     const int b = factoring.pattern.block_size;
     F* const block = factoring.block(k);
     for (int j = 0; j < b; ++j) {
-      for (int i = 0; i < b; ++i) block[j * b + i] = factoring.initial_entry(k, i, j);
+      for (int i = 0; i < b; ++i)
+        block[j * b + i] = factoring.initial_entry(k, i, j, factoring.first_term(k, i, j));
     }
   }
 };
@@ -229,12 +230,14 @@ class CpuRows {
             arch::narrow_level_bytes / row_bytes};
   }
 
-  CpuRows(const Exec& exec, const Pattern& pattern)
-      : spare_pitch_(pattern.area() + strip_overrun),
+  CpuRows(const Exec& exec, const Exec& /*runner*/, const Schedule<Exec>& schedule,
+          const Recipe& recipe)
+      : has_upper_(recipe.upper),
+        spare_pitch_(schedule.pattern.area() + strip_overrun),
         spare_blocks_(uninitialized_array<F, Exec>(exec, "tessera::factor::spare",
                                                    exec.concurrency() * spare_pitch_)) {
     constexpr int unrolled = arch::unrolled_block_size<T>;
-    const int size = pattern.block_size;
+    const int size = schedule.pattern.block_size;
     with_constant<unrolled + 1>(size <= unrolled ? size : 0, [&]<int Size>() {
       kernels_ = {load_block<Size, T, F>, multiply_blocks<Size, false, F>,
                   multiply_blocks<Size, true, F>};
@@ -255,14 +258,21 @@ class CpuRows {
     for (const LevelGroup& group : schedule.groups) launch(group.positions, group.narrow);
   }
 
-  void sweep(const Exec& exec, const Schedule<Exec>& /*schedule*/, const LevelGroup& group,
-             const RowSweep<T, F>& sweep) const {
-    const Span span = group.positions;
-    launch_ranges("tessera::sweep::rows", exec, span.size(), group.narrow ? span.size() : 1,
-                  SweepRows<T, F>{sweep, sweep_, span.begin});
+  void solve(const Exec& exec, const Schedule<Exec>& schedule, RowSweep<T, F> sweep) const {
+    const auto launch = [&](const LevelGroup& group) {
+      const Span span = group.positions;
+      launch_ranges("tessera::sweep::rows", exec, span.size(), group.narrow ? span.size() : 1,
+                    SweepRows<T, F>{sweep, sweep_, span.begin});
+    };
+    const std::vector<LevelGroup>& groups = schedule.groups;
+    std::ranges::for_each(groups, launch);
+    sweep.backward = true;
+    // The last level has no upper blocks.
+    if (has_upper_) std::for_each(groups.rbegin() + !groups.back().narrow, groups.rend(), launch);
   }
 
  private:
+  bool has_upper_;
   Index spare_pitch_;
   ArrayOn<F, Exec> spare_blocks_;
   BlockKernels<T, F> kernels_{};

@@ -27,7 +27,7 @@ class Factors final : public AnyFactors<T> {
         schedule_(exec, problem.a, recipe_,
                   Rows::pace(exec, problem.a.block_size,
                              problem.a.block_count / greater(problem.a.block_rows, 1) + 1)),
-        rows_(exec, schedule_.pattern),
+        rows_(exec, runner, schedule_, recipe_),
         values_(uninitialized_array<F, Exec>(
             exec, "tessera::factors",
             schedule_.block_count * schedule_.pattern.area() + strip_overrun)),
@@ -35,9 +35,9 @@ class Factors final : public AnyFactors<T> {
 
   void factor(const T* source) override {
     const Pattern& pattern = schedule_.pattern;
-    usable_ = pattern.n == 0;
+    const bool no_failure_is_noted = std::exchange(usable_, pattern.n == 0);
     if (usable_) return;
-    store_elements(exec_, &pattern.n, 1, first_failure_.data());
+    if (!no_failure_is_noted) store_elements(exec_, &pattern.n, 1, first_failure_.data());
     rows_.factor(runner_, schedule_,
                  {pattern, recipe_, source, row_major_, values_.data(), first_failure_.data()});
     const int position = fetch_element(exec_, first_failure_.data());
@@ -57,15 +57,7 @@ class Factors final : public AnyFactors<T> {
     if (z.empty()) return;
     // So that symmetric Gauss-Seidel is a forward step and then a backward one.
     const auto scale = static_cast<real_t<T>>(recipe_.upper ? 2 - recipe_.relaxation : 1);
-    RowSweep<T, F> sweep{schedule_.pattern, values_.data(), false, scale, r, z};
-    for (const LevelGroup& group : schedule_.groups) rows_.sweep(runner_, schedule_, group, sweep);
-    if (!recipe_.upper) return;
-    sweep.backward = true;
-    for (auto group = schedule_.groups.rbegin(); group != schedule_.groups.rend(); ++group) {
-      // The last level has no upper blocks.
-      if (group == schedule_.groups.rbegin() && !group->narrow) continue;
-      rows_.sweep(runner_, schedule_, *group, sweep);
-    }
+    rows_.solve(runner_, schedule_, {schedule_.pattern, values_.data(), false, scale, r, z});
   }
 
  private:

@@ -1,273 +1,170 @@
 #pragma once
 
-#include "tessera/dense/lu/spec.hpp"
-#include "tessera/sparse/triangular/schedule.hpp"
+#include "tessera/exec/queued_memory.hpp"
+#include "tessera/sparse/triangular/gpu_factor.hpp"
+#include "tessera/sparse/triangular/gpu_sweeps.hpp"
 
-/// A GPU factors a level in three launches: it eliminates, inverts the pivots as a batch, and
-/// scales the rows. A sweep takes one launch for each group.
 namespace tessera::detail::kernel {
 
-struct RowKernel {
-  static constexpr int max_threads = arch::sweep_threads;
-  static constexpr int min_teams = 4;
-};
-
-/// A thread for each entry of every block.
-template <class T, class F>
-struct LoadEntries : RowKernel {
-  Factoring<T, F> factoring;
-  Index count;
-
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Index entry = team.index * max_threads + team.rank;
-    if (entry >= count) return;
-    const auto [k, i, j] =
-        BlockLayout{factoring.pattern.block_size, BlockOrder::column_major}.entry_at(entry);
-    factoring.values[entry] = factoring.initial_entry(static_cast<int>(k), i, j);
-  }
-};
-
-/// A thread for each scalar row, which no other row of its block row reads.
-template <class T, class F>
-struct EliminateRows : RowKernel {
-  Factoring<T, F> factoring;
-  Span span;
-
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const int b = factoring.pattern.block_size;
-    const Division place = divide(team.index * max_threads + team.rank, b);
-    if (place.quotient >= span.size()) return;
-    const int i = place.remainder;
-    const auto update = [&](int target, int left, int right) {
-      constexpr int width = arch::sweep_loads;
-      const F* const multipliers = factoring.block(left) + i;
-      const F* const pivot_row = factoring.block(right);
-      F* const sums = factoring.block(target) + i;
-      for (int first = 0; first < b; first += width) {
-        const auto column = [&](int w) { return lesser(first + w, b - 1) * b; };
-        F own[width];
-        unrolled<width>([&](auto w) { own[w] = sums[column(w)]; });
-        for (int j = 0; j < b; ++j) {
-          unrolled<width>([&](auto w) {
-            own[w] = multiply_add(multipliers[Index{j} * b], pivot_row[column(w) + j], own[w]);
-          });
-        }
-        unrolled<width>([&](auto w) { sums[column(w)] = own[w]; });
-      }
-    };
-    factoring.pattern.for_each_update(span.begin + static_cast<int>(place.quotient),
-                                      factoring.recipe.elimination, update);
-  }
-};
-
-/// Multiplies the other blocks of a few rows by their negated inverse pivots, through scratch.
-template <class T, class F>
-struct ScaleByPivots : RowKernel {
-  Factoring<T, F> factoring;
-  const int* info;
-  Span span;
-  int rows;  ///< Of a team.
-
-  /// Whole columns.
-  KOKKOS_FUNCTION static int entries_at_once(int b) { return greater(max_threads / b, 1) * b; }
-
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Pattern& pattern = factoring.pattern;
-    const int b = pattern.block_size;
-    const int first = span.begin + static_cast<int>(team.index) * rows;
-    const int count = count_before(span.end, first, rows);
-    if (team.rank < count && info[first + team.rank] != 0)
-      factoring.note_failure(first + team.rank);
-
-    F* const copy = static_cast<F*>(team.scratch);
-    for (int upper = 0; upper < 2; ++upper) {
-      const Span blocks = pattern.blocks(upper != 0, first, count);
-      const int* const ends = pattern.offsets + Index{upper} * pattern.n + 1;
-      const Index end = blocks.end * pattern.area();
-      for (Index start = blocks.begin * pattern.area(); start < end; start += entries_at_once(b)) {
-        const int entries = count_before(end, start, entries_at_once(b));
-        for (int e = team.rank; e < entries; e += max_threads)
-          copy[e] = factoring.values[start + e];
-        team.barrier();
-        for (int e = team.rank; e < entries; e += max_threads) {
-          const Index k = index_quotient(start + e, pattern.area());
-          const auto position =
-              static_cast<int>(first_not_below(ends, first, first + count, k + 1));
-          const int i = e % b;
-          const F* const inverse = factoring.block(position) + i;
-          F sum{};
-          for (int j = 0; j < b; ++j)
-            sum = multiply_add(inverse[Index{j} * b], copy[e - i + j], sum);
-          factoring.values[start + e] = -sum;
-        }
-        team.barrier();
-      }
-    }
-  }
-};
-
-/// A row is a dense matrix whose columns `ways` sets of threads take in turn, so that neighbouring
-/// threads read neighbouring entries at any block size.
-struct SweepShape {
-  int ways;
-  int rows;  ///< Of a team.
-
-  SweepShape(int block_size, Index blocks_in_a_sweep)
-      : ways(static_cast<int>(lesser(ceil_div(blocks_in_a_sweep * block_size, arch::sweep_loads),
-                                     greater(arch::sweep_threads / block_size, 1)))),
-        rows(greater(arch::sweep_threads / (ways * block_size), 1)) {}
-};
-
-template <class T, class F>
-struct SweepLevels : RowKernel {
-  RowSweep<T, F> sweep;
-  SweepShape shape;
-  LevelGroup group;
+/// Where the blocks of each level start, in the lower triangle and then in the upper.
+struct FirstBlocks {
+  Pattern pattern;
   const int* level_starts;
+  int* first_blocks;
 
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    for (int step = 0; step < group.levels.size(); ++step) {
-      Span span = group.positions;
-      if (group.narrow) {
-        const int level = sweep.backward ? group.levels.end - 1 - step : group.levels.begin + step;
-        span = {level_starts[level], level_starts[level + 1]};
-      } else {
-        span.begin += static_cast<int>(team.index) * shape.rows;
-        span.end = span.begin + count_before(span.end, span.begin, shape.rows);
-      }
-      for (int first = span.begin; first < span.end; first += shape.rows) {
-        for (Index vector = 0; vector < sweep.z.cols; ++vector)
-          solve(team, first, count_before(span.end, first, shape.rows), vector);
-      }
-    }
-  }
-
- private:
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void solve(const Team& team, int first, int count,
-                                         Index vector) const {
-    const int b = sweep.pattern.block_size;
-    T* const parts = static_cast<T*>(team.scratch);
-    for (int item = team.rank; item < count * shape.ways * b; item += max_threads) {
-      const int set = item / b;
-      parts[item] = part_of(first + set / shape.ways, set % shape.ways, item % b, vector);
-    }
-    team.barrier();
-    for (int item = team.rank; item < count * b; item += max_threads) {
-      const int own = item / b;
-      const int i = item % b;
-      T& entry = sweep.z(Index{sweep.pattern.row(first + own)} * b + i, vector);
-      T sum = sweep.backward ? entry : T{};
-      for (int way = 0; way < shape.ways; ++way) sum += parts[(own * shape.ways + way) * b + i];
-      entry = sum;
-    }
-    team.barrier();  // The next level reads z, and writes the parts.
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION T part_of(int position, int way, int i, Index vector) const {
-    const Span blocks = sweep.pattern.blocks(sweep.backward, position);
-    T sum{};
-    if (!sweep.backward)
-      sum = sweep.scale * product({position, position + 1}, sweep.r, way, i, vector);
-    return sum + product(blocks, sweep.z.as_const(), way, i, vector);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION T product(Span blocks, const MatrixRef<const T>& x, int way, int i,
-                                        Index vector) const {
-    constexpr int loads = arch::sweep_loads;
-    const Pattern& pattern = sweep.pattern;
-    const int b = pattern.block_size;
-    const int whole_blocks = shape.ways / b;
-    const int more_columns = shape.ways % b;
-    int k = blocks.begin + way / b;
-    int j = way % b;
-    T sum{};
-    while (k < blocks.end) {
-      F entries[loads];
-      T factors[loads];
-      unrolled<loads>([&](auto load) {
-        const bool present = k < blocks.end;
-        entries[load] = present ? sweep.values[k * pattern.area() + (j * b + i)] : F{};
-        factors[load] = present ? x(Index{pattern.columns[k]} * b + j, vector) : T{};
-        j += more_columns;
-        k += whole_blocks + (j >= b ? 1 : 0);
-        j -= j >= b ? b : 0;
-      });
-      unrolled<loads>([&](auto load) { sum = multiply_add(T(entries[load]), factors[load], sum); });
-    }
-    return sum;
+  KOKKOS_FUNCTION void operator()(Index item) const {
+    first_blocks[item] = pattern.blocks(item % 2 != 0, level_starts[item / 2], 0).begin;
   }
 };
 
-/// Tests launch on an emulated GPU, with arrays and inverses from `Home`.
+/// Chooses the chunks, and launches the kernels. Tests launch on an emulated GPU, with arrays from
+/// `Home`.
 template <class Home, class T, class F>
 class GpuRows {
+  using Mailbox = arch::Mailbox<T>;
+
  public:
-  static Pace pace(const Home& /*home*/, int block_size, Index blocks_in_a_row) {
-    const SweepShape shape(block_size, ceil_div(blocks_in_a_row, 2));
-    return {Pace::Levels::always, Index{arch::narrow_level_turns} * shape.rows};
-  }
-
-  GpuRows(const Home& home, const Pattern& pattern)
-      : home_(home), info_(uninitialized_array<int, Home>(home, "tessera::info", pattern.n)) {}
-
-  template <class Exec>
-  void factor(const Exec& exec, const Schedule<Home>& schedule,
-              const Factoring<T, F>& factoring) const {
-    const Index entries = schedule.block_count * schedule.pattern.area();
-    launch_teams("tessera::factor::load", exec, {ceil_div(entries, threads), threads},
-                 LoadEntries<T, F>{{}, factoring, entries});
-    if (factoring.recipe.elimination == Elimination::none)
-      return finish(exec, schedule, factoring, {0, schedule.pattern.n});
-    for (std::size_t level = 0; level + 1 < schedule.level_starts.size(); ++level) {
-      const Span span{schedule.level_starts[level], schedule.level_starts[level + 1]};
-      const Index rows = Index{span.size()} * schedule.pattern.block_size;
-      launch_teams("tessera::factor::eliminate", exec, {ceil_div(rows, threads), threads},
-                   EliminateRows<T, F>{{}, factoring, span});
-      finish(exec, schedule, factoring, span);
-    }
+  static Pace pace(const Home& /*home*/, int /*block_size*/, Index /*blocks_in_a_row*/) {
+    return {Pace::Levels::always};
   }
 
   template <class Exec>
-  void sweep(const Exec& exec, const Schedule<Home>& schedule, const LevelGroup& group,
-             const RowSweep<T, F>& sweep) const {
-    const int b = schedule.pattern.block_size;
-    const SweepShape shape(b, ceil_div(ceil_div(schedule.block_count, schedule.pattern.n), 2));
-    const Index teams = group.narrow ? 1 : ceil_div(group.positions.size(), shape.rows);
-    launch_teams(
-        "tessera::sweep::levels", exec, {teams, threads, Index{sizeof(T)} * greater(b, threads)},
-        SweepLevels<T, F>{{}, sweep, shape, group, schedule.level_starts_on_device.data()});
+  GpuRows(const Home& home, const Exec& exec, const Schedule<Home>& schedule, const Recipe& recipe)
+      : home_(home) {
+    if (schedule.pattern.n == 0) return;
+    counters_ = uninitialized_array<int, Home>(home, "tessera::counters", 3);
+    plan_factoring(arch::gpu_of(exec), schedule, recipe);
+    if (recipe.lower) plan_sweeps(schedule, recipe);
+  }
+
+  template <class Exec>
+  void factor(const Exec& exec, const Schedule<Home>& /*schedule*/,
+              const Factoring<T, F>& factoring) {
+    int* const counter = counters_.data() + 2;
+    if (const int zero = 0; factoring_.levels() > 1) store_elements(home_, &zero, 1, counter);
+    round_ = round_ % std::numeric_limits<int>::max() + 1;
+    // Registers let a GPU hold half of its threads at most.
+    const Index most_teams = factoring_.levels() > 1 ? exec.concurrency() / threads_ / 2 : 1 << 30;
+    factoring_.share_out(exec, counter, 1, most_teams, [&](const Turns& turns) {
+      with_constant<2>(staged_, [&]<int Staged>() {
+        const FactorChunks<T, F, Staged != 0> kernel{
+            factoring, lanes_, threads_, factoring_.data(), turns, finished_.data(), round_};
+        launch_lean_teams("tessera::factor", exec, {turns.teams, threads_, kernel.scratch_bytes()},
+                          kernel);
+      });
+    });
+  }
+
+  template <class Exec>
+  void solve(const Exec& exec, const Schedule<Home>& /*schedule*/, RowSweep<T, F> sweep) const {
+    if (sweeps_[0].size() == 0) return apply_pivots(exec, {sweep, {}, {}, nullptr});
+    if (sweep.z.cols == 1) return solve_few(exec, sweep, mail_.data());
+    const Index mailboxes = 2 * sweep.z.rows * lesser(sweep.z.cols, vectors_at_once_);
+    with_queued_memory("apply", home_, mailboxes * Index{sizeof(Mailbox)}, [&](char* memory) {
+      RowSweep<T, F> part = sweep;
+      for (Index first = 0; first < sweep.z.cols; first += vectors_at_once_) {
+        const int count = count_before(sweep.z.cols, first, vectors_at_once_);
+        part.r = sweep.r.columns(first, count);
+        part.z = sweep.z.columns(first, count);
+        solve_few(exec, part, reinterpret_cast<Mailbox*>(memory));
+      }
+    });
   }
 
  private:
-  static constexpr int threads = RowKernel::max_threads;
+  void plan_factoring(const arch::Gpu& gpu, const Schedule<Home>& schedule, const Recipe& recipe) {
+    using Kernel = FactorChunks<T, F, true>;
+    const int b = schedule.pattern.block_size;
+    const Index row_bytes = Index{sizeof(F)} * Kernel::spacing_of(b);
+    const Index room = gpu.lean_scratch_bytes - Turns::scratch_bytes;
+    staged_ = b <= Kernel::cut.own_rows * arch::warp_lanes && row_bytes <= room;
+    int rows = 1;
+    lanes_ = Kernel::max_threads;
+    if (staged_) {
+      const int wanted = recipe.lower ? b * arch::factoring_lanes_of_a_scalar_row
+                                      : ceil_div(b, Kernel::cut.own_rows);
+      lanes_ = lesser(static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted))), lanes_);
+      rows = lanes_ > arch::warp_lanes ? 1 : arch::factoring_threads / lanes_;
+      while (rows * row_bytes > room) rows /= 2;
+      lanes_ = greater(lanes_, gpu.warp_threads / rows);
+    }
+    threads_ = rows * lanes_;
+    const bool eliminates = recipe.elimination != Elimination::none;
+    factoring_ = {home_, eliminates ? schedule.level_starts : std::vector{0, schedule.pattern.n},
+                  false, [&](int /*level*/) { return Chunk{0, rows}; }};
+    if (eliminates)
+      finished_ = zeroed_array<int, Home>(home_, "tessera::finished", schedule.pattern.n);
+  }
+
+  void plan_sweeps(const Schedule<Home>& schedule, const Recipe& recipe) {
+    const std::vector<int>& starts = schedule.level_starts;
+    std::vector<int> first_blocks(2 * starts.size());
+    const Index count = std::ssize(first_blocks);
+    const auto found = uninitialized_array<int, Home>(home_, "tessera::first_blocks", count);
+    for_each_index(
+        home_, "tessera::first_blocks", count,
+        FirstBlocks{schedule.pattern, schedule.level_starts_on_device.data(), found.data()});
+    fetch_elements(home_, found.data(), count, first_blocks.data());
+    for (int upper = 0; upper <= int{recipe.upper}; ++upper) {
+      sweeps_[upper] = {home_, starts, upper != 0, [&](std::size_t level) {
+                          const double blocks =
+                              first_blocks[2 * level + 2 + upper] - first_blocks[2 * level + upper];
+                          return SweepChunks<T, F>::full_chunk(
+                              schedule.pattern.block_size,
+                              blocks / (starts[level + 1] - starts[level]));
+                        }};
+    }
+    // Turns are counted in an int, with room for each team to draw too many.
+    vectors_at_once_ =
+        static_cast<int>(std::clamp<Index>((1 << 30) / schedule.pattern.n, 1, arch::sweep_vectors));
+    mail_ = uninitialized_array<Mailbox, Home>(
+        home_, "tessera::mail", Index{2} * schedule.pattern.n * schedule.pattern.block_size);
+  }
 
   template <class Exec>
-  void finish(const Exec& exec, const Schedule<Home>& schedule, const Factoring<T, F>& factoring,
-              Span span) const {
-    const int b = schedule.pattern.block_size;
-    const BatchRef<F> pivots{
-        {factoring.block(span.begin), b, b, 1, b}, span.size(), schedule.pattern.area()};
-    const BatchRef<int> info{{info_.data() + span.begin, 1, 1, 1, 1}, span.size(), 1};
-    spec::run(home_, InvertProblem<F>{{.a = {pivots}, .info = {info}}});
+  static void apply_pivots(const Exec& exec, const ApplyPivots<T, F>& kernel) {
+    constexpr int threads = ApplyPivots<T, F>::max_threads;
+    launch_lean_teams("tessera::sweep::pivots", exec,
+                      {ceil_div(kernel.sweep.z.rows, threads), threads}, kernel);
+  }
 
-    using Scale = ScaleByPivots<T, F>;
-    const Index others = (schedule.block_count - schedule.pattern.n) * schedule.pattern.area();
-    const Index entries_in_a_row = greater(others / schedule.pattern.n, 1);
-    const auto rows =
-        static_cast<int>(std::clamp<Index>(2 * threads / entries_in_a_row, 1, threads));
-    launch_teams(
-        "tessera::factor::scale", exec,
-        {ceil_div(span.size(), rows), threads, Index{sizeof(F)} * Scale::entries_at_once(b)},
-        Scale{{}, factoring, info_.data(), span, rows});
+  template <class Exec>
+  void solve_few(const Exec& exec, RowSweep<T, F> sweep, Mailbox* mail) const {
+    const Index entries = sweep.z.rows * sweep.z.cols;
+    Mail<T> inputs{mail, sweep.z.rows};
+    Mail<T> results{mail + entries, sweep.z.rows};
+    apply_pivots(exec, {sweep, inputs, results, counters_.data()});
+    for (int upper = 0; upper < 2 && sweeps_[upper].size() > 0; ++upper) {
+      const ChunkList<Home>& list = sweeps_[upper];
+      sweep.backward = upper != 0;
+      const bool is_last = sweep.backward || sweeps_[1].size() == 0;
+      constexpr int threads = SweepChunks<T, F>::threads;
+      const Index in_a_level = ceil_div(list.size(), list.levels()) * sweep.z.cols;
+      const Index teams =
+          lesser<Index>(exec.concurrency() / threads,
+                        greater(arch::levels_in_flight * in_a_level, arch::fewest_sweeping_teams));
+      list.share_out(exec, counters_.data() + upper, sweep.z.cols, teams, [&](const Turns& turns) {
+        const SweepChunks<T, F> kernel{sweep, is_last, inputs, results, list.data(), turns};
+        launch_lean_teams("tessera::sweep::rows", exec,
+                          {turns.teams, threads, kernel.scratch_bytes()}, kernel);
+      });
+      std::swap(inputs, results);
+    }
   }
 
   Home home_;
-  ArrayOn<int, Home> info_;
+  ArrayOn<int, Home> counters_;  ///< Of the two sweeps, and of the factorization.
+
+  ChunkList<Home> factoring_;
+  bool staged_ = false;
+  int lanes_ = 0;
+  int threads_ = 0;
+  ArrayOn<int, Home> finished_;
+  int round_ = 0;
+
+  ChunkList<Home> sweeps_[2];
+  int vectors_at_once_ = 1;
+  ArrayOn<Mailbox, Home> mail_;  ///< For one vector.
 };
 
 }  // namespace tessera::detail::kernel

@@ -20,7 +20,9 @@ struct Pattern {
   bool reversed;
   const int* positions;  ///< Of each row.
   const int* offsets;
-  const int* columns;  ///< Of each block, in the user's numbering, so no vector is permuted.
+  /// Of each block, in the user's numbering, so that a CPU permutes no vector. On a GPU those off
+  /// the diagonal are positions, and rise.
+  const int* columns;
   const int* sources;  ///< Of each block: its first in A, or -1.
   const int* repeats;  ///< Of each block of A: the next in the same place, or -1. Null if none has.
 
@@ -86,17 +88,20 @@ struct Factoring {
 
   KOKKOS_FORCEINLINE_FUNCTION F* block(int k) const { return values + k * pattern.area(); }
 
-  /// What entry (i, j) of block k is before elimination.
-  KOKKOS_FORCEINLINE_FUNCTION F initial_entry(int k, int i, int j) const {
+  /// Entry (i, j) of A's first block in the place of block k.
+  KOKKOS_FORCEINLINE_FUNCTION T first_term(int k, int i, int j) const {
+    const int from = pattern.sources[k];
+    return from >= 0 ? term(from, i, j) : T{};
+  }
+
+  /// What that entry is before elimination, given its first term.
+  KOKKOS_FORCEINLINE_FUNCTION F initial_entry(int k, int i, int j, T sum) const {
     const bool diagonal = k < pattern.n;
     if (diagonal && recipe.unit && i == j) return F(1);
     if (diagonal && (i - j < recipe.first_diagonal || i - j > recipe.last_diagonal)) return F(0);
-    const int b = pattern.block_size;
-    const int place = source_is_row_major ? i * b + j : j * b + i;
-    T sum{};
-    for (int from = pattern.sources[k]; from >= 0;
-         from = pattern.repeats ? pattern.repeats[from] : -1) {
-      sum += source[from * pattern.area() + place];
+    if (pattern.repeats && pattern.sources[k] >= 0) {
+      for (int from = pattern.sources[k]; (from = pattern.repeats[from]) >= 0;)
+        sum += term(from, i, j);
     }
     if (!diagonal) return static_cast<F>(sum);
     if (recipe.relaxation != 1) sum /= static_cast<real_t<T>>(recipe.relaxation);
@@ -106,6 +111,12 @@ struct Factoring {
 
   KOKKOS_FORCEINLINE_FUNCTION void note_failure(int position) const {
     Kokkos::atomic_min(first_failure, position);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION T term(int from, int i, int j) const {
+    const int b = pattern.block_size;
+    return source[from * pattern.area() + (source_is_row_major ? i * b + j : j * b + i)];
   }
 };
 

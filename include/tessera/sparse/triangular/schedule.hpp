@@ -7,22 +7,18 @@
 #include "tessera/sparse/triangular/wavefront.hpp"
 
 /// The analysis: an order of the rows in levels, and the pattern of the factors in that order.
-///
-/// No row ever waits for another. Rows that run at once are of one level, and between two levels
-/// lies the end of a launch or one team's barrier. So no device or schedule can make a solve hang.
 namespace tessera::detail::kernel {
 
-/// One launch: a wide level, or a run of narrow ones that one thread or team takes in turn.
+/// One launch on a CPU: a wide level, or a run of narrow ones that one thread takes in turn.
 struct LevelGroup {
-  Span levels;
   Span positions;
   bool narrow;
 };
 
-/// Who will solve: a level is narrow if it has this many rows or fewer.
+/// Who will solve. One that always takes levels also numbers the columns by position.
 struct Pace {
   enum class Levels { never, if_wide, always } levels;
-  Index narrow_rows;
+  Index narrow_rows = 0;  ///< A level is narrow if it has no more.
 };
 
 /// Lays out each row in two passes, with the running totals of the counts between them.
@@ -33,11 +29,12 @@ struct ArrangeRows {
   Task task;
   Pattern pattern;
   Recipe recipe;
+  bool renumbers;
   const Offset* a_offsets;
   const Ordinal* a_columns;
   const int* order;  ///< The row at each position, or null for the natural one.
   int* positions;
-  int* sorted;  ///< The blocks of each row of A, by rank.
+  int* sorted;  ///< The blocks of each row of A, by rank or position.
   int* repeats;
   int* has_repeats;
   int* offsets;
@@ -76,7 +73,7 @@ struct ArrangeRows {
       if (column != row && !(lower ? recipe.lower : recipe.upper)) continue;
       const int block = column == row ? position : lower ? next_lower++ : next_upper++;
       if (task == Task::count) continue;
-      columns[block] = column;
+      columns[block] = renumbers && column != row ? positions[column] : column;
       sources[block] = k;
     }
 
@@ -91,7 +88,8 @@ struct ArrangeRows {
   /// Shell's sort: in place, linear on a short sorted row, and not quadratic on a long one.
   KOKKOS_FUNCTION void sort(Span span) const {
     const auto key = [&](int k) {
-      return Index{pattern.rank(static_cast<int>(a_columns[k]))} << 32 | k;
+      const auto column = static_cast<int>(a_columns[k]);
+      return Index{renumbers ? positions[column] : pattern.rank(column)} << 32 | k;
     };
     for (int k = span.begin; k < span.end; ++k) {
       sorted[k] = k;
@@ -144,7 +142,8 @@ class Schedule {
     require_indices_below(recipe.routine, exec, "columns", a.columns, a.block_count, a.block_cols,
                           "block columns");
     if (pattern.n == 0) return;
-    arrange(exec, a, recipe, order_rows(exec, a, recipe, pace).data());
+    arrange(exec, a, recipe, order_rows(exec, a, recipe, pace).data(),
+            pace.levels == Pace::Levels::always);
     if (recipe.unit) return;
     const Index bare = first_match(exec, name, pattern.n, LacksDiagonal{pattern});
     require(bare == pattern.n, recipe.routine, "block row ", bare, " has no diagonal block");
@@ -172,7 +171,7 @@ class Schedule {
         return order;
     }
     level_starts = {0, n};
-    groups = {{{0, 1}, {0, n}, recipe.lower}};
+    groups = {{{0, n}, recipe.lower}};
     return {};
   }
 
@@ -184,10 +183,9 @@ class Schedule {
       const bool narrow = rows.size() <= narrow_rows;
       if (!narrow) shared_rows += rows.size();
       if (narrow && !groups.empty() && groups.back().narrow) {
-        groups.back().levels.end = level + 1;
         groups.back().positions.end = rows.end;
       } else {
-        groups.push_back({{level, level + 1}, rows, narrow});
+        groups.push_back({rows, narrow});
       }
     }
     return shared_rows;
@@ -195,7 +193,7 @@ class Schedule {
 
   template <class T, class Ordinal, class Offset>
   void arrange(const Exec& exec, const BsrRef<T, Ordinal, Offset>& a, const Recipe& recipe,
-               const int* order) {
+               const int* order, bool renumbers) {
     using Step = ArrangeRows<Ordinal, Offset>;
     const auto array = [&](Index size) { return uninitialized_array<int, Exec>(exec, name, size); };
     const Index n = pattern.n;
@@ -207,10 +205,18 @@ class Schedule {
     pattern.positions = positions_.data();
     pattern.offsets = offsets_.data();
 
-    Step step{Step::Task::place,  pattern,        recipe,
-              a.row_offsets,      a.columns,      order,
-              positions_.data(),  sorted.data(),  repeats_.data(),
-              has_repeats.data(), offsets_.data()};
+    Step step{Step::Task::place,
+              pattern,
+              recipe,
+              renumbers,
+              a.row_offsets,
+              a.columns,
+              order,
+              positions_.data(),
+              sorted.data(),
+              repeats_.data(),
+              has_repeats.data(),
+              offsets_.data()};
     for_each_index(exec, name, n, step);
     step.task = Step::Task::count;
     for_each_index(exec, name, n, step);

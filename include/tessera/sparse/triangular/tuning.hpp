@@ -11,13 +11,19 @@ inline constexpr int narrow_front_on_cpu = 256;
 /// How far ahead of its arithmetic a CPU asks for blocks.
 inline constexpr int sweep_ahead_bytes = 4096;
 
-// The rest is for a GPU. It follows from latencies, and has not been tuned by measurement.
+// The rest is for a GPU.
 
 inline constexpr int narrow_front_on_gpu = 2;
-inline constexpr int sweep_threads = 256;
-/// Entries that a thread has in flight. A row gets threads enough to need about one such round.
-inline constexpr int sweep_loads = 4;
-/// A level that one team can take in this many turns is not worth a launch.
-inline constexpr int narrow_level_turns = 2;
+inline constexpr int factoring_threads = 64;
+/// They share out the products of its elimination.
+inline constexpr int factoring_lanes_of_a_scalar_row = 3;
+inline constexpr int sweep_threads = 128;
+/// On average. It is a little less than a thread loads at once, so that most rows take one round.
+inline constexpr double sweep_entries_of_a_thread = 3.5;
+/// Teams further ahead would only spin, and slow those that work.
+inline constexpr int levels_in_flight = 6;
+inline constexpr int fewest_sweeping_teams = 32;
+/// The vectors that go through a sweep together, and share its reads through the cache.
+inline constexpr int sweep_vectors = 8;
 
 }  // namespace tessera::detail::arch

@@ -109,6 +109,13 @@ TEST_P(Lu, MatricesLargeEnoughForATeam) {
   }
 }
 
+TEST_P(Lu, BandsThatPassThroughAGpusRingSeveralTimes) {
+  for (const auto& [kl, ku] : {std::pair(1, 1), {5, 2}, {2, 9}, {17, 18}}) {
+    for (const Order& order : {layout_right, layout_left})
+      expect_correct({.m = 59, .n = 59, .kl = kl, .ku = ku, .storage = {order}, .count = 5});
+  }
+}
+
 TEST_P(Lu, RandomCases) {
   expect_correct_at_random([](Draw& draw) -> LuCase {
     const Index n = draw.size(14);
@@ -184,6 +191,10 @@ void run_emulated_lu(const LuCall& call, bool batched, bool factors, Op op) {
 
 TESSERA_RUN_SUITE(Emulated, Lu,
                   (std::vector<LuSubject>{{kind_of<double>(), true, run_emulated_lu}}));
+
+using SomeGpu = EmulatedGpu;
+#else
+using SomeGpu = Exec;
 #endif
 
 struct OneGbsv {
@@ -212,7 +223,7 @@ struct OneGbsv {
 
 TEST(Gbsv, FactorsAndSolvesAllButASingularMember) {
   for (const auto& [kl, ku] : {std::pair(1, 1), {2, 1}, {3, 4}, {0, 2}, {30, 9}}) {
-    for (int form = 0; form < 4; ++form) {
+    for (int form = 0; form < 5; ++form) {
       LuCall call(kind_of<double>(), {.m = 37, .n = 37, .kl = kl, .ku = ku, .zero_column = 5});
       const OneGbsv all{kl,
                         ku,
@@ -220,9 +231,16 @@ TEST(Gbsv, FactorsAndSolvesAllButASingularMember) {
                         call.A.batch<double>(),
                         call.pivots.matrix<int>(),
                         call.B.batch<double>()};
-      form == 0 ? tessera::batched::gbsv(Exec(), kl, ku, all.A, all.pivots, all.B,
-                                         call.info.vector<int>())
-                : run_in_kernel(form == 1 ? Workers::serial : Workers::team, all, call.info);
+      const auto batched = [&](const auto& exec) {
+        tessera::batched::gbsv(exec, kl, ku, all.A, all.pivots, all.B, call.info.vector<int>());
+      };
+      if (form == 0) {
+        batched(Exec());
+      } else if (form == 4) {
+        batched(SomeGpu());
+      } else {
+        run_in_kernel(form == 1 ? Workers::serial : Workers::team, all, call.info);
+      }
       for (Array* output : {&call.A, &call.pivots, &call.B, &call.info})
         ASSERT_TRUE(output->receive("an output"));
       for (const Index p : {0, 2}) {
@@ -248,12 +266,16 @@ TEST(LuViews, OneFactorServesABatchAndPivotsFromOneShow) {
   ASSERT_TRUE(call.B.receive("B"));
   for (Index p = 0; p < 3; ++p) EXPECT_TRUE(solves(call.matrices[0], call.B, p));
 
-  call.B.send();
-  tessera::batched::gbtrs(Exec(), Op::none, 1, 2, call.A.batch<double>(), call.pivots.matrix<int>(),
-                          B);
-  ASSERT_TRUE(call.B.receive("B"));
-  EXPECT_TRUE(std::isnan(call.B.received({1, 5, 1}).re));
-  EXPECT_TRUE(solves(call.matrices[2], call.B, 2));
+  const auto expect_nan_from = [&](const auto& exec) {
+    call.B.send();
+    tessera::batched::gbtrs(exec, Op::none, 1, 2, call.A.batch<double>(), call.pivots.matrix<int>(),
+                            B);
+    ASSERT_TRUE(call.B.receive("B"));
+    EXPECT_TRUE(std::isnan(call.B.received({1, 5, 1}).re));
+    EXPECT_TRUE(solves(call.matrices[2], call.B, 2));
+  };
+  expect_nan_from(Exec());
+  expect_nan_from(SomeGpu());
 }
 
 TEST(LuViews, RowSwapsRunInEitherOrder) {

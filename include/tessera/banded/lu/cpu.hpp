@@ -21,7 +21,7 @@ struct CpuGbtrs {
  private:
   template <class T, class Pivot>
   static void solve(const GbtrsProblem<T, Pivot>& problem, Index p, Index end) {
-    const auto& [op, a, pivots, b] = problem;
+    [[maybe_unused]] const auto& [op, a, pivots, b, no_info] = problem;
     bool together = end - p == ways;
     for (Index q = p; together && q < end; ++q) together = are_rows(pivots[q], b.rows, b.rows);
     if (!together) {

@@ -105,7 +105,8 @@ struct NarrowBands {
   KOKKOS_FORCEINLINE_FUNCTION static void run(OneThread thread, const GbtrsProblem<T, Pivot>& of,
                                               Index p) {
     const StoredFactors<const T, const Pivot> factors{of.a[p], of.pivots[p]};
-    factors.swaps_stay_in_band() ? factors.template solve<Width>(of.b[p]) : of.member(thread, p);
+    of.is_wanted(p) && factors.swaps_stay_in_band() ? factors.template solve<Width>(of.b[p])
+                                                    : of.member(thread, p);
   }
 };
 

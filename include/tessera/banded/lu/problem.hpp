@@ -33,6 +33,34 @@ void require_band_system(const char* routine, const kernel::LuMatrix<T>& a, Inde
           " but B has ", b_rows, " rows; all three must match");
 }
 
+template <class T, class Pivot>
+struct GbtrsProblem {
+  static constexpr const char* routine = "batched::gbtrs";
+  using Options = tessera::Options;
+
+  Op op;
+  LuBatch<const T> a;
+  BatchRef<const Pivot> pivots;
+  BatchRef<T> b;
+  BatchRef<const int> info{
+      {}, -1, 0};  ///< Of a gbsv, which leaves the B of a singular matrix alone.
+
+  void validate() const {
+    require_band_system(routine, a.first, b.rows);
+    require_pivots<Pivot>(routine, a.first.shape(), a.first.last_pivot(), pivots.rows);
+    require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"B", b}});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return b.count; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_wanted(Index p) const {
+    return !info.data || info[p](0, 0) == 0;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void member(kernel::OneThread /*workers*/, Index p) const {
+    if (is_wanted(p) && kernel::solve_band_lu(op, a[p], pivots[p], b[p]) != 0)
+      kernel::fill_with_nan(b[p]);
+  }
+};
+
 /// gbtrf, and gbsv if there is a b.
 template <class T, class Pivot>
 struct GbtrfProblem {
@@ -52,6 +80,13 @@ struct GbtrfProblem {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Index count() const { return info.count; }
+  GbtrsProblem<T, Pivot> solving() const {
+    return {Op::none,
+            {a.stored.all_const(), {a.first.as_const(), a.first.lower, a.first.upper}},
+            pivots.all_const(),
+            b,
+            info.all_const()};
+  }
 
   /// A team pays for its barriers once a step updates this many entries: more where a thread for
   /// each matrix would read neighbouring addresses.
@@ -64,28 +99,6 @@ struct GbtrfProblem {
   KOKKOS_FORCEINLINE_FUNCTION void member(const Workers& workers, Index p) const {
     const int status = kernel::factor_and_solve_band(workers, a[p], pivots[p], b[p]);
     workers.for_each(1, [&](Index /*one*/) { info[p](0, 0) = status; });
-  }
-};
-
-template <class T, class Pivot>
-struct GbtrsProblem {
-  static constexpr const char* routine = "batched::gbtrs";
-  using Options = tessera::Options;
-
-  Op op;
-  LuBatch<const T> a;
-  BatchRef<const Pivot> pivots;
-  BatchRef<T> b;
-
-  void validate() const {
-    require_band_system(routine, a.first, b.rows);
-    require_pivots<Pivot>(routine, a.first.shape(), a.first.last_pivot(), pivots.rows);
-    require_apart(routine, {{"AB", a.stored}, {"pivots", pivots}, {"B", b}});
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Index count() const { return b.count; }
-  KOKKOS_FORCEINLINE_FUNCTION void member(kernel::OneThread /*workers*/, Index p) const {
-    if (kernel::solve_band_lu(op, a[p], pivots[p], b[p]) != 0) kernel::fill_with_nan(b[p]);
   }
 };
 

@@ -271,6 +271,18 @@ TEST_P(BandSizes, InterleavedBatchesOfNarrowBands) {
   }
 }
 
+TEST_P(BandSizes, AFewLongSystemsAreSplitAcrossAGpu) {
+  for (const Index kd : {0, 1, 2, 4}) {
+    for (const auto condition : {Condition::well, Condition::ill}) {
+      for (const Routine routine : {Routine::pbtrs, Routine::tbsv}) {
+        BandCase what = any_band_case(random_, routine, 2, 1030, kd);
+        what.condition = condition;
+        expect_correct(what);
+      }
+    }
+  }
+}
+
 // A GPU cuts these into pieces. Those of an ill-conditioned system must wait for one another.
 TEST_P(BandSizes, NarrowSolvesInPieces) {
   for (const Index kd : {1, 2, 3, 4}) {

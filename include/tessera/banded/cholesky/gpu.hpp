@@ -2,6 +2,7 @@
 
 #include "tessera/banded/cholesky/blocked.hpp"
 #include "tessera/banded/cholesky/relay.hpp"
+#include "tessera/banded/cholesky/split.hpp"
 #include "tessera/banded/cholesky/streamed.hpp"
 #include "tessera/exec/batch.hpp"
 
@@ -29,6 +30,7 @@ struct GpuBand {
     if (!is_tunable(problem, options) ||
         problem.ab.kd() > Index{arch::max_solve_lanes} * arch::max_solve_rows)
       return EachMember::run(exec, problem);
+    if (SplitSweep<T>::suits(exec, problem)) return SplitSweep<T>::run(exec, problem);
     if (!relay(exec, problem)) substitute_in_window(exec, problem);
   }
 

@@ -241,6 +241,10 @@ inline constexpr auto relays = [] {
 /// three times the rest of its row.
 inline constexpr int relay_rounds = 12;
 
+/// A narrow solve is split into pieces if its systems are this long, and leave the GPU this idle.
+inline constexpr int shortest_split_band = 1024;
+inline constexpr int idle_threads_of_a_split_line = 128;
+
 /// How a team of the blocked factorization stands on its panels.
 struct PanelShape {
   int width;  ///< Columns that it takes at once.

@@ -16,6 +16,7 @@ struct LineFactors {
   int width;  ///< Of L and of U. It is a power of two if a window can hold it.
   bool periodic;
 
+  KOKKOS_FORCEINLINE_FUNCTION Index step_entries() const { return n * (2 * width + 1); }
   KOKKOS_FORCEINLINE_FUNCTION int swap(Index j) const { return swaps[j]; }
   KOKKOS_FORCEINLINE_FUNCTION T inverse(Index j) const { return steps[j * (2 * width + 1)]; }
   KOKKOS_FORCEINLINE_FUNCTION T multiplier(Index j, int d) const {

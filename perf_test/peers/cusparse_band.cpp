@@ -78,6 +78,24 @@ Entry tridiagonal_strided(Kind<Type> kind, const SolverCase& shape) {
 }
 
 template <ScalarType Type>
+Entry one_tridiagonal(Kind<Type> kind, const SolverCase& shape) {
+  using T = CudaScalar<Type>;
+  const DiagonalSystem system(shape, Layout::right);
+  const std::vector<Array> d = system.diagonals;
+  const Array x = system.problem.b;
+  const auto call = [=](auto routine, auto* last) {
+    return routine(cusparse_handle(), to_int(shape.n), 1, d[0].as<T>(), d[1].as<T>(), d[2].as<T>(),
+                   x.as<T>(), to_int(shape.n), last);
+  };
+  return with_buffer(
+      system, call,
+      pick(kind, cusparseSgtsv2_nopivot_bufferSizeExt, cusparseDgtsv2_nopivot_bufferSizeExt,
+           cusparseCgtsv2_nopivot_bufferSizeExt, cusparseZgtsv2_nopivot_bufferSizeExt),
+      pick(kind, cusparseSgtsv2_nopivot, cusparseDgtsv2_nopivot, cusparseCgtsv2_nopivot,
+           cusparseZgtsv2_nopivot));
+}
+
+template <ScalarType Type>
 Entry tridiagonal_interleaved(Kind<Type> kind, const SolverCase& shape) {
   using T = CudaScalar<Type>;
   const DiagonalSystem system(shape, Layout::left);
@@ -122,9 +140,15 @@ Entry pentadiagonal(Kind<Type> kind, const SolverCase& shape) {
 Contenders cusparse_band(const SolverCase& shape) {
   return for_kind(shape.type, [&](auto kind) -> Contenders {
     if (shape.kd == 1) {
+      const Contender strided{"cusparse", "gtsv2_strided",
+                              [=] { return tridiagonal_strided(kind, shape); }};
+      // The interleaved call gives each system one thread.
+      if (shape.batch == 1)
+        return {{"cusparse", "gtsv2_nopivot", [=] { return one_tridiagonal(kind, shape); }},
+                strided};
       return {
           {"cusparse", "gtsv_interleaved", [=] { return tridiagonal_interleaved(kind, shape); }},
-          {"cusparse", "gtsv2_strided", [=] { return tridiagonal_strided(kind, shape); }}};
+          strided};
     }
     if (shape.kd == 2) {
       return {{"cusparse", "gpsv_interleaved", [=] { return pentadiagonal(kind, shape); }}};

@@ -205,12 +205,14 @@ TEST_P(Preconditioners, EveryBlockSize) {
                       .pattern = {5, 5, 2, 4},
                       .row_major = random_.below(2) == 0,
                       .single_precision = single});
+      expect_correct({.form = Form::jacobi, .block_size = size, .single_precision = single});
     }
   }
 }
 
 TEST_P(Preconditioners, PivotsTooLargeForAGpusScratch) {
-  expect_correct({.form = Form::ilu, .block_size = 97, .pattern = {2, 2, 2, 2}});
+  for (const Form form : {Form::ilu, Form::jacobi})
+    expect_correct({.form = form, .block_size = 101, .pattern = {2, 2, 2, 2}});
 }
 
 TEST_P(Preconditioners, MoreVectorsThanGoTogether) {
@@ -242,6 +244,10 @@ TEST_P(Preconditioners, AFullRowAndColumn) {
                     .pattern = {60, 60, 0, 2, 31, 7, false},
                     .coloured = coloured});
   }
+}
+
+TEST_P(Preconditioners, ARowTooLongForAGpusScratch) {
+  expect_correct({.form = Form::ilu, .block_size = 9, .pattern = {50, 50, 0, 2, 41}});
 }
 
 TEST_P(Preconditioners, MoreColoursThanAWordHasBits) {

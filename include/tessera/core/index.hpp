@@ -43,8 +43,8 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int count_before(Index end, Index first, i
 }
 
 /// std::lower_bound over the places [low, high), for device code too.
-template <class Integer>
-KOKKOS_FORCEINLINE_FUNCTION Index first_not_below(const Integer* sorted, Index low, Index high,
+template <class Sorted>
+KOKKOS_FORCEINLINE_FUNCTION Index first_not_below(const Sorted& sorted, Index low, Index high,
                                                   Index value) {
   while (low < high) {
     const Index middle = low + (high - low) / 2;

@@ -1,99 +1,84 @@
 #pragma once
 
-#include "tessera/arch/waiting.hpp"
 #include "tessera/sparse/triangular/schedule.hpp"
 
-/// A GPU's team takes a *chunk* at a time: a few rows of one level, which may wait for rows of
-/// earlier levels.
-///
-/// This cannot hang. Teams draw the chunks in order from a counter, so the first unfinished chunk
-/// is in the hands of a team that runs, and all that it needs is finished. Where a running team may
-/// be starved by others, each level is a launch, and nothing is ever waited for.
+/// A sweep's turn on a GPU is a *chunk*: neighbouring rows of one level, whose *weight* is about
+/// the same in all. A row weighs as much as its blocks and one more.
 namespace tessera::detail::kernel {
 
-struct alignas(16) Chunk {
-  int first;  ///< A position.
-  int rows;
-  int ways = 1;  ///< Sets of threads that share a row.
-  SmallDivisor by_ways{ways};
+/// Where a chunk begins, and the one before it ends.
+struct alignas(8) ChunkStart {
+  int position;
+  int block;
 };
 
-/// The numbers that the teams of one launch share out.
-struct Turns {
-  int* counter;  ///< At zero. With none, the turns do not depend on each other.
-  Index begin;
-  Index end;
-  int teams;
+struct Weights {
+  Pattern pattern;
+  bool upper;
 
-  /// What for_each needs at the start of scratch.
-  static constexpr int scratch_bytes = 16;
-
-  /// `take` must hold a barrier.
-  template <class Team, class Take>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each(const Team& team, const Take& take) const {
-    int* const drawn = static_cast<int*>(team.scratch);
-    const auto draw = [&](int last) {
-      return !counter ? last + teams : team.rank == 0 ? Kokkos::atomic_fetch_add(counter, 1) : 0;
-    };
-    int next = draw(static_cast<int>(team.index) - teams);
-    TESSERA_NO_UNROLL
-    while (true) {
-      if (team.rank == 0) *drawn = next;
-      team.barrier();
-      const int turn = *drawn;
-      if (begin + turn >= end) return;
-      next = draw(turn);  // Early, since the answer is slow to come.
-      take(begin + turn);
-    }
+  KOKKOS_FUNCTION ChunkStart cut_at(int position) const {
+    return {position, pattern.blocks(upper, position, 0).begin};
+  }
+  /// Of the rows before a position, plus a constant.
+  KOKKOS_FUNCTION Index operator[](Index position) const {
+    return position + cut_at(static_cast<int>(position)).block;
   }
 };
 
-/// The chunks of every level, in the order of a sweep.
+struct FindChunks {
+  Weights weights;
+  int weight;
+  const int* level_starts;
+  int levels;
+  int* first_chunks;           ///< Of each level, with their count last.
+  ChunkStart* cuts = nullptr;  ///< Without them it counts the chunks of each level.
+
+  KOKKOS_FUNCTION void operator()(Index item) const {
+    if (!cuts) {
+      const Index total =
+          item == 0 ? 0 : weights[level_starts[item]] - weights[level_starts[item - 1]];
+      first_chunks[item] = static_cast<int>(ceil_div(total, weight));
+      return;
+    }
+    const Index level = first_not_below(first_chunks, 0, levels, item + 1) - 1;
+    const Index wanted = weights[level_starts[level]] + (item - first_chunks[level]) * weight;
+    cuts[item] = weights.cut_at(static_cast<int>(
+        first_not_below(weights, level_starts[level], level_starts[level + 1], wanted)));
+  }
+};
+
+/// The chunks of one triangle. Each has at most `weight` rows, and is heavier only by its last.
 template <class Home>
-class ChunkList {
- public:
+struct ChunkList {
+  ArrayOn<ChunkStart, Home> cuts;
+  std::vector<int> level_starts{0};  ///< In the order of the sweep, in chunks.
+
   ChunkList() = default;
 
-  /// shape_of(level) is a full chunk of that level.
-  template <class ShapeOf>
-  ChunkList(const Home& home, const std::vector<int>& level_starts, bool backward,
-            const ShapeOf& shape_of) {
-    std::vector<Chunk> chunks;
-    const int levels = static_cast<int>(level_starts.size()) - 1;
-    for (int step = 0; step < levels; ++step) {
-      const int level = backward ? levels - 1 - step : step;
-      const Chunk full = shape_of(level);
-      const int end = level_starts[level + 1];
-      for (int first = level_starts[level]; first < end; first += full.rows)
-        chunks.push_back({first, lesser(full.rows, end - first), full.ways});
-      if (backward) std::reverse(chunks.begin() + starts_.back(), chunks.end());
-      starts_.push_back(static_cast<int>(chunks.size()));
-    }
-    chunks_ = uninitialized_array<Chunk, Home>(home, "tessera::chunks", starts_.back());
-    store_elements(home, chunks.data(), starts_.back(), chunks_.data());
-    home.fence("tessera::chunks");
+  ChunkList(const Home& home, const Schedule<Home>& schedule, bool upper, int weight)
+      : level_starts(schedule.level_starts.size()) {
+    constexpr const char* name = "tessera::chunks";
+    const Index starts = std::ssize(level_starts);
+    const auto counts = uninitialized_array<int, Home>(home, name, starts);
+    FindChunks find{{schedule.pattern, upper},
+                    weight,
+                    schedule.level_starts_on_device.data(),
+                    static_cast<int>(levels()),
+                    counts.data()};
+    for_each_index(home, name, starts, find);
+    running_totals(home, counts.data(), starts);
+    fetch_elements(home, counts.data(), starts, level_starts.data());
+    cuts = uninitialized_array<ChunkStart, Home>(home, name, size() + 1);
+    find.cuts = cuts.data();
+    for_each_index(home, name, size() + 1, find);
+    home.fence(name);
+    if (!upper) return;
+    std::ranges::reverse(level_starts);
+    for (const int total = level_starts.front(); int& start : level_starts) start = total - start;
   }
 
-  const Chunk* data() const { return chunks_.data(); }
-  Index size() const { return starts_.back(); }
-  Index levels() const { return std::ssize(starts_) - 1; }
-
-  /// Calls launch(turns) once, or for each level, with `copies` turns in a row for each chunk.
-  template <class Exec, class Launch>
-  void share_out(const Exec& exec, int* counter, Index copies, Index most_teams,
-                 const Launch& launch) const {
-    const auto take = [&](int* from, Index begin, Index end) {
-      const auto teams = static_cast<int>(lesser((end - begin) * copies, most_teams));
-      launch(Turns{from, begin * copies, end * copies, teams});
-    };
-    if (levels() > 1 && arch::teams_may_wait(exec)) return take(counter, 0, size());
-    for (Index level = 0; level < levels(); ++level)
-      take(nullptr, starts_[level], starts_[level + 1]);
-  }
-
- private:
-  std::vector<int> starts_{0};
-  ArrayOn<Chunk, Home> chunks_;
+  Index size() const { return level_starts.back(); }
+  Index levels() const { return std::ssize(level_starts) - 1; }
 };
 
 }  // namespace tessera::detail::kernel

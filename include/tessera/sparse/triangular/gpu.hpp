@@ -2,23 +2,91 @@
 
 #include "tessera/exec/queued_memory.hpp"
 #include "tessera/sparse/triangular/gpu_factor.hpp"
+#include "tessera/sparse/triangular/gpu_jacobi.hpp"
 #include "tessera/sparse/triangular/gpu_sweeps.hpp"
 
 namespace tessera::detail::kernel {
 
-/// Where the blocks of each level start, in the lower triangle and then in the upper.
-struct FirstBlocks {
-  Pattern pattern;
-  const int* level_starts;
-  int* first_blocks;
-
-  KOKKOS_FUNCTION void operator()(Index item) const {
-    first_blocks[item] = pattern.blocks(item % 2 != 0, level_starts[item / 2], 0).begin;
+/// Chooses how teams factor, and launches them.
+template <class Home, class T, class F>
+class GpuFactoring {
+ public:
+  template <class Exec>
+  GpuFactoring(const Home& home, const Exec& exec, const Schedule<Home>& schedule,
+               const Recipe& recipe)
+      : home_(home) {
+    const Pattern& pattern = schedule.pattern;
+    if (pattern.n == 0) return;
+    const arch::Gpu gpu = arch::gpu_of(exec);
+    const auto area = static_cast<int>(pattern.area());
+    threads_ = lesser(ceil_div(area, gpu.warp_threads) * gpu.warp_threads, arch::most_row_threads);
+    const Index block_bytes = Index{sizeof(F)} * area + 2 * Index{sizeof(int)};
+    const auto blocks =
+        static_cast<int>(greater(threads_ * arch::row_bytes_of_a_thread / block_bytes, 3));
+    room_.batch = std::clamp(blocks / 4, 1, 8);
+    room_.held = blocks - room_.blocks();
+    // Registers let a GPU hold half of its threads at most.
+    teams_ = greater(exec.concurrency() / threads_ / 2, 1);
+    if (FactorInTurns<T, F, true>::index_bytes_of(pattern.block_size, room_) +
+            blocks * block_bytes >
+        gpu.lean_scratch_bytes) {
+      teams_ = lesser(teams_, ceil_div(pattern.n, blocks));
+      workspace_ = uninitialized_array<F, Home>(home, "tessera::pivots", teams_ * blocks * area);
+    }
+    const bool eliminates = recipe.elimination != Elimination::none;
+    levels_ = eliminates ? schedule.level_starts : std::vector{0, pattern.n};
+    if (eliminates)  // The counter of the turns follows them.
+      finished_ = zeroed_array<int, Home>(home, "tessera::finished", Index{pattern.n} + 1);
   }
+
+  template <class Exec>
+  void run(const Exec& exec, const Factoring<T, F>& factoring) {
+    if (!factoring.recipe.lower && invert_pivots(exec, factoring)) return;
+    int* const counter = levels_.size() > 2 ? finished_.data() + factoring.pattern.n : nullptr;
+    if (const int zero = 0; counter) store_elements(home_, &zero, 1, counter);
+    round_ = round_ % std::numeric_limits<int>::max() + 1;
+    const BlockThreads spread{factoring.pattern.block_size, threads_};
+    share_out(exec, levels_, counter, 1, teams_, [&](const Turns& turns) {
+      with_constant<2>(workspace_.size() == 0, [&]<int InScratch>() {
+        const FactorInTurns<T, F, InScratch != 0> kernel{
+            factoring, spread, room_, turns, workspace_.data(), finished_.data(), round_};
+        launch_lean_teams("tessera::factor", exec, {turns.teams, threads_, kernel.scratch_bytes()},
+                          kernel);
+      });
+    });
+  }
+
+ private:
+  /// False, with nothing done, if the blocks are too large.
+  template <class Exec>
+  static bool invert_pivots(const Exec& exec, const Factoring<T, F>& factoring) {
+    using Kernel = InvertPivots<T, F>;
+    const arch::Gpu gpu = arch::gpu_of(exec);
+    const int b = factoring.pattern.block_size;
+    const auto wanted =
+        static_cast<int>(std::bit_ceil(static_cast<unsigned>(ceil_div(b, Kernel::cut.own_rows))));
+    int blocks = arch::inverting_threads / wanted;
+    while (blocks * Kernel::block_bytes(b) > gpu.lean_scratch_bytes) blocks /= 2;
+    const int lanes = greater(wanted, gpu.warp_threads / greater(blocks, 1));
+    if (blocks == 0 || lanes > arch::warp_lanes) return false;
+    launch_lean_teams(
+        "tessera::factor::pivots", exec,
+        {ceil_div(factoring.pattern.n, blocks), lanes * blocks, blocks * Kernel::block_bytes(b)},
+        Kernel{factoring, lanes, blocks});
+    return true;
+  }
+
+  Home home_;
+  int threads_ = 0;
+  Index teams_ = 0;
+  RowRoom room_{};
+  std::vector<int> levels_;
+  ArrayOn<F, Home> workspace_;
+  ArrayOn<int, Home> finished_;
+  int round_ = 0;
 };
 
-/// Chooses the chunks, and launches the kernels. Tests launch on an emulated GPU, with arrays from
-/// `Home`.
+/// Launches the sweeps. Tests launch on an emulated GPU, with arrays from `Home`.
 template <class Home, class T, class F>
 class GpuRows {
   using Mailbox = arch::Mailbox<T>;
@@ -30,40 +98,36 @@ class GpuRows {
 
   template <class Exec>
   GpuRows(const Home& home, const Exec& exec, const Schedule<Home>& schedule, const Recipe& recipe)
-      : home_(home) {
-    if (schedule.pattern.n == 0) return;
-    counters_ = uninitialized_array<int, Home>(home, "tessera::counters", 3);
-    plan_factoring(arch::gpu_of(exec), schedule, recipe);
-    if (recipe.lower) plan_sweeps(schedule, recipe);
+      : home_(home),
+        factoring_(home, exec, schedule, recipe),
+        room_(schedule.pattern.block_size, schedule.block_count / greater(schedule.pattern.n, 1)) {
+    const Index n = schedule.pattern.n;
+    if (n == 0 || !recipe.lower) return;
+    for (int upper = 0; upper <= int{recipe.upper}; ++upper)
+      sweeps_[upper] = {home, schedule, upper != 0, room_.weight};
+    // Turns are counted in an int, with room for each team to draw too many.
+    vectors_at_once_ =
+        std::clamp<Index>((1 << 30) / (schedule.block_count + n), 1, arch::sweep_vectors);
+    counters_ = uninitialized_array<int, Home>(home, "tessera::counters", 2);
+    mail_ = uninitialized_array<Mailbox, Home>(home, "tessera::mail",
+                                               2 * n * schedule.pattern.block_size);
   }
 
   template <class Exec>
   void factor(const Exec& exec, const Schedule<Home>& /*schedule*/,
               const Factoring<T, F>& factoring) {
-    int* const counter = counters_.data() + 2;
-    if (const int zero = 0; factoring_.levels() > 1) store_elements(home_, &zero, 1, counter);
-    round_ = round_ % std::numeric_limits<int>::max() + 1;
-    // Registers let a GPU hold half of its threads at most.
-    const Index most_teams = factoring_.levels() > 1 ? exec.concurrency() / threads_ / 2 : 1 << 30;
-    factoring_.share_out(exec, counter, 1, most_teams, [&](const Turns& turns) {
-      with_constant<2>(staged_, [&]<int Staged>() {
-        const FactorChunks<T, F, Staged != 0> kernel{
-            factoring, lanes_, threads_, factoring_.data(), turns, finished_.data(), round_};
-        launch_lean_teams("tessera::factor", exec, {turns.teams, threads_, kernel.scratch_bytes()},
-                          kernel);
-      });
-    });
+    factoring_.run(exec, factoring);
   }
 
   template <class Exec>
   void solve(const Exec& exec, const Schedule<Home>& /*schedule*/, RowSweep<T, F> sweep) const {
-    if (sweeps_[0].size() == 0) return apply_pivots(exec, {sweep, {}, {}, nullptr});
+    if (sweeps_[0].size() == 0) return apply_pivots(exec, sweep, {});
     if (sweep.z.cols == 1) return solve_few(exec, sweep, mail_.data());
     const Index mailboxes = 2 * sweep.z.rows * lesser(sweep.z.cols, vectors_at_once_);
     with_queued_memory("apply", home_, mailboxes * Index{sizeof(Mailbox)}, [&](char* memory) {
       RowSweep<T, F> part = sweep;
       for (Index first = 0; first < sweep.z.cols; first += vectors_at_once_) {
-        const int count = count_before(sweep.z.cols, first, vectors_at_once_);
+        const Index count = lesser(sweep.z.cols - first, vectors_at_once_);
         part.r = sweep.r.columns(first, count);
         part.z = sweep.z.columns(first, count);
         solve_few(exec, part, reinterpret_cast<Mailbox*>(memory));
@@ -72,98 +136,51 @@ class GpuRows {
   }
 
  private:
-  void plan_factoring(const arch::Gpu& gpu, const Schedule<Home>& schedule, const Recipe& recipe) {
-    using Kernel = FactorChunks<T, F, true>;
-    const int b = schedule.pattern.block_size;
-    const Index row_bytes = Index{sizeof(F)} * Kernel::spacing_of(b);
-    const Index room = gpu.lean_scratch_bytes - Turns::scratch_bytes;
-    staged_ = b <= Kernel::cut.own_rows * arch::warp_lanes && row_bytes <= room;
-    int rows = 1;
-    lanes_ = Kernel::max_threads;
-    if (staged_) {
-      const int wanted = recipe.lower ? b * arch::factoring_lanes_of_a_scalar_row
-                                      : ceil_div(b, Kernel::cut.own_rows);
-      lanes_ = lesser(static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted))), lanes_);
-      rows = lanes_ > arch::warp_lanes ? 1 : arch::factoring_threads / lanes_;
-      while (rows * row_bytes > room) rows /= 2;
-      lanes_ = greater(lanes_, gpu.warp_threads / rows);
-    }
-    threads_ = rows * lanes_;
-    const bool eliminates = recipe.elimination != Elimination::none;
-    factoring_ = {home_, eliminates ? schedule.level_starts : std::vector{0, schedule.pattern.n},
-                  false, [&](int /*level*/) { return Chunk{0, rows}; }};
-    if (eliminates)
-      finished_ = zeroed_array<int, Home>(home_, "tessera::finished", schedule.pattern.n);
-  }
-
-  void plan_sweeps(const Schedule<Home>& schedule, const Recipe& recipe) {
-    const std::vector<int>& starts = schedule.level_starts;
-    std::vector<int> first_blocks(2 * starts.size());
-    const Index count = std::ssize(first_blocks);
-    const auto found = uninitialized_array<int, Home>(home_, "tessera::first_blocks", count);
-    for_each_index(
-        home_, "tessera::first_blocks", count,
-        FirstBlocks{schedule.pattern, schedule.level_starts_on_device.data(), found.data()});
-    fetch_elements(home_, found.data(), count, first_blocks.data());
-    for (int upper = 0; upper <= int{recipe.upper}; ++upper) {
-      sweeps_[upper] = {home_, starts, upper != 0, [&](std::size_t level) {
-                          const double blocks =
-                              first_blocks[2 * level + 2 + upper] - first_blocks[2 * level + upper];
-                          return SweepChunks<T, F>::full_chunk(
-                              schedule.pattern.block_size,
-                              blocks / (starts[level + 1] - starts[level]));
-                        }};
-    }
-    // Turns are counted in an int, with room for each team to draw too many.
-    vectors_at_once_ =
-        static_cast<int>(std::clamp<Index>((1 << 30) / schedule.pattern.n, 1, arch::sweep_vectors));
-    mail_ = uninitialized_array<Mailbox, Home>(
-        home_, "tessera::mail", Index{2} * schedule.pattern.n * schedule.pattern.block_size);
+  template <class Exec, class Kernel>
+  static void launch(const char* label, const Exec& exec, const Kernel& kernel) {
+    launch_lean_teams(label, exec, {kernel.turns.teams, kernel.threads, kernel.room.bytes}, kernel);
   }
 
   template <class Exec>
-  static void apply_pivots(const Exec& exec, const ApplyPivots<T, F>& kernel) {
-    constexpr int threads = ApplyPivots<T, F>::max_threads;
-    launch_lean_teams("tessera::sweep::pivots", exec,
-                      {ceil_div(kernel.sweep.z.rows, threads), threads}, kernel);
+  void apply_pivots(const Exec& exec, const RowSweep<T, F>& sweep, const Post<T>& post) const {
+    const ChunkRoom<T, F> room(sweep.pattern.block_size, 0);
+    const Index chunks = ceil_div(sweep.pattern.n, room.weight);
+    const Index count = chunks * sweep.z.cols;
+    const Turns turns{nullptr, 0, count, static_cast<int>(lesser(count, 1 << 20))};
+    launch("tessera::sweep::pivots", exec,
+           ChunkProducts<T, F, true>{sweep, post, room, turns, nullptr, chunks, counters_.data()});
   }
 
   template <class Exec>
   void solve_few(const Exec& exec, RowSweep<T, F> sweep, Mailbox* mail) const {
-    const Index entries = sweep.z.rows * sweep.z.cols;
     Mail<T> inputs{mail, sweep.z.rows};
-    Mail<T> results{mail + entries, sweep.z.rows};
-    apply_pivots(exec, {sweep, inputs, results, counters_.data()});
+    Mail<T> results{mail + sweep.z.rows * sweep.z.cols, sweep.z.rows};
+    apply_pivots(exec, sweep, {{}, inputs, results});
     for (int upper = 0; upper < 2 && sweeps_[upper].size() > 0; ++upper) {
       const ChunkList<Home>& list = sweeps_[upper];
       sweep.backward = upper != 0;
       const bool is_last = sweep.backward || sweeps_[1].size() == 0;
-      constexpr int threads = SweepChunks<T, F>::threads;
+      const Post<T> post{inputs, results, is_last ? Mail<T>{} : inputs};
       const Index in_a_level = ceil_div(list.size(), list.levels()) * sweep.z.cols;
       const Index teams =
-          lesser<Index>(exec.concurrency() / threads,
+          lesser<Index>(exec.concurrency() / arch::sweep_threads,
                         greater(arch::levels_in_flight * in_a_level, arch::fewest_sweeping_teams));
-      list.share_out(exec, counters_.data() + upper, sweep.z.cols, teams, [&](const Turns& turns) {
-        const SweepChunks<T, F> kernel{sweep, is_last, inputs, results, list.data(), turns};
-        launch_lean_teams("tessera::sweep::rows", exec,
-                          {turns.teams, threads, kernel.scratch_bytes()}, kernel);
-      });
+      share_out(exec, list.level_starts, counters_.data() + upper, sweep.z.cols, teams,
+                [&](const Turns& turns) {
+                  launch("tessera::sweep::rows", exec,
+                         ChunkProducts<T, F, false>{sweep, post, room_, turns, list.cuts.data(),
+                                                    list.size()});
+                });
       std::swap(inputs, results);
     }
   }
 
   Home home_;
-  ArrayOn<int, Home> counters_;  ///< Of the two sweeps, and of the factorization.
-
-  ChunkList<Home> factoring_;
-  bool staged_ = false;
-  int lanes_ = 0;
-  int threads_ = 0;
-  ArrayOn<int, Home> finished_;
-  int round_ = 0;
-
+  GpuFactoring<Home, T, F> factoring_;
+  ChunkRoom<T, F> room_;
   ChunkList<Home> sweeps_[2];
-  int vectors_at_once_ = 1;
+  Index vectors_at_once_ = 1;
+  ArrayOn<int, Home> counters_;  ///< Of the two sweeps.
   ArrayOn<Mailbox, Home> mail_;  ///< For one vector.
 };
 

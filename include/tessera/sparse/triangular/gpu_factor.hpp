@@ -1,226 +1,271 @@
 #pragma once
 
-#include "tessera/dense/driver/tuning.hpp"
-#include "tessera/dense/lu/single.hpp"
-#include "tessera/exec/lanes.hpp"
-#include "tessera/sparse/triangular/chunks.hpp"
+#include "tessera/arch/scratch.hpp"
+#include "tessera/dense/triangular/diagonal.hpp"
+#include "tessera/sparse/triangular/block_threads.hpp"
+#include "tessera/sparse/triangular/pattern.hpp"
+#include "tessera/sparse/triangular/tuning.hpp"
+#include "tessera/sparse/triangular/turns.hpp"
 
 namespace tessera::detail::kernel {
 
-/// A GPU factors in one launch. A team copies the blocks of a chunk from A, and then some lanes for
-/// each row eliminate, invert its pivot and scale the rest. The pivots lie in scratch if `Staged`;
-/// otherwise a chunk is one row.
-template <class T, class F, bool Staged>
-struct FactorChunks {
-  static constexpr int max_threads = 256;
-  static constexpr int min_teams = sizeof(F) < 16 ? 2 : 1;
-  static constexpr Blocking cut = Staged ? Blocking{4, 3, 2, 2} : arch::plain_blocking;
+/// The blocks that a team has room for, besides two copies of the pivot.
+struct RowRoom {
+  int batch;  ///< Of another row, or of one that is not held.
+  int held;   ///< A row that has more off its diagonal is worked on in place.
+
+  KOKKOS_FORCEINLINE_FUNCTION int blocks() const { return 2 + batch + held; }
+};
+
+/// A GPU factors in one launch, with a turn for each row and a thread for each entry of a block.
+/// The team's room lies in scratch, or for very large blocks in a `workspace`.
+template <class T, class F, bool InScratch>
+struct FactorInTurns {
+  static constexpr int max_threads = arch::most_row_threads;
+  static constexpr int min_teams = sizeof(F) < 16 ? 4 : 3;
 
   Factoring<T, F> factoring;
-  int lanes;  ///< Of a row: a power of two. Beyond a warp they are the whole team.
-  int threads;
-  const Chunk* chunks;
+  BlockThreads spread;
+  RowRoom room;
   Turns turns;
+  F* workspace;
   int* finished;  ///< Of each position: the last `round` in which its upper blocks became final.
   int round;
-  int b = factoring.pattern.block_size;
-  SmallDivisor by_b{b};
-  int lane_bits = std::countr_zero(static_cast<unsigned>(lanes));
+  int b = spread.b;
+  int area = spread.area;
+  int index_bytes = index_bytes_of(b, room);
 
-  /// In scratch a row has its pivot block, and then its swaps.
-  KOKKOS_FORCEINLINE_FUNCTION static int spacing_of(int size) {
-    return size * ((size | 1) + 1) | 1;
+  /// The turn, a batch's targets, the columns and sources of a held row, and the swaps.
+  static int index_bytes_of(int size, RowRoom room) {
+    return Turns::scratch_bytes + 16 * ceil_div(room.batch + 2 * room.held + size, 4);
   }
   Index scratch_bytes() const {
-    return Turns::scratch_bytes + (Staged ? Index{sizeof(F)} * spacing_of(b) * (threads / lanes)
-                                          : Index{16} * threads + Index{sizeof(int)} * b);
+    return index_bytes + (InScratch ? Index{sizeof(F)} * room.blocks() * area : 0);
   }
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    turns.for_each(team, [&](Index turn) {
-      Team rest = team;
-      rest.scratch = static_cast<char*>(team.scratch) + Turns::scratch_bytes;
-      if constexpr (Staged) {
-        factor(rest, Lanes<Team>{rest, lanes, team.rank & (lanes - 1)}, chunks[turn]);
-      } else {
-        factor(rest, TeamThreads<Team>(rest, threads), chunks[turn]);
-      }
+    char* const scratch = static_cast<char*>(team.scratch);
+    F* const blocks = InScratch ? reinterpret_cast<F*>(scratch + index_bytes)
+                                : workspace + team.index * room.blocks() * area;
+    turns.for_each(team, [&](Index position) {
+      const Row<Team> row{*this, team, static_cast<int>(position),
+                          reinterpret_cast<int*>(scratch + Turns::scratch_bytes), blocks};
+      row.factor();
     });
   }
 
  private:
-  /// An entry among consecutive column-major blocks.
-  struct Place {
-    int k;
-    int j;
-    int i;
-  };
+  using Entry = BlockThreads::Entry;
 
-  KOKKOS_FORCEINLINE_FUNCTION Place place_of(int entry, int first_block = 0) const {
-    const int column = entry / by_b;
-    const int k = column / by_b;
-    return {first_block + k, column - k * b, entry - column * b};
-  }
+  /// A row's blocks off the diagonal are its *slots*: the lower ones and then the upper.
+  template <class Team>
+  struct Row {
+    static constexpr int pivot_slot = -1;
+    static constexpr int no_slot = -2;
 
-  KOKKOS_FORCEINLINE_FUNCTION void advance(Place& place, const Place& step) const {
-    place.i += step.i;
-    place.j += step.j + (place.i >= b ? 1 : 0);
-    place.k += step.k + (place.j >= b ? 1 : 0);
-    place.i -= place.i >= b ? b : 0;
-    place.j -= place.j >= b ? b : 0;
-  }
-
-  template <class Team, class Workers>
-  KOKKOS_FORCEINLINE_FUNCTION void factor(const Team& team, const Workers& workers,
-                                          const Chunk chunk) const {
+    const FactorInTurns& of;
+    const Team& team;
+    int position;
+    int* targets;
+    F* pivot;
+    const Factoring<T, F>& factoring = of.factoring;
     const Pattern& pattern = factoring.pattern;
-    F* const scratch = static_cast<F*>(team.scratch);
-    const auto pivot_of = [&](int position) -> MatrixRef<F, int> {
-      if (!Staged) return {factoring.block(position), b, b, 1, b};
-      return {scratch + (position - chunk.first) * spacing_of(b), b, b, 1, b | 1};
-    };
-    const Span own_rows{chunk.first, chunk.first + chunk.rows};
-    load(team.rank, own_rows, [&](const Place& at) -> F& { return pivot_of(at.k)(at.i, at.j); });
-    TESSERA_NO_UNROLL
-    for (int upper = 0; upper < 2 && factoring.recipe.lower; ++upper) {
-      load(team.rank, pattern.blocks(upper != 0, chunk.first, chunk.rows),
-           [&](const Place& at) -> F& { return factoring.block(at.k)[at.j * b + at.i]; });
-    }
-    team.barrier();
+    int* columns = targets + of.room.batch;
+    int* sources = columns + of.room.held;
+    int* swaps = sources + of.room.held;
+    F* batch = pivot + 2 * of.area;
+    F* held = batch + of.room.batch * of.area;
+    Span lower = pattern.blocks(false, position);
+    Span upper = pattern.blocks(true, position);
+    int slots = lower.size() + upper.size();
+    bool is_held = InScratch && slots <= of.room.held;
 
-    const int position = chunk.first + (team.rank >> lane_bits);
-    const int lane = team.rank & (lanes - 1);
-    const bool present = position < own_rows.end;
-    const auto blocks = [&](bool upper) {
-      return present && factoring.recipe.lower ? pattern.blocks(upper, position) : Span{};
-    };
-    // The rows of a warp keep in step.
-    const auto any = [&](bool holds) { return Staged ? team.any(holds) : holds; };
-    const MatrixRef<F, int> pivot = pivot_of(position);
-    const bool eliminates = factoring.recipe.elimination != Elimination::none;
-    TESSERA_NO_UNROLL
-    for (Span lower = blocks(false); eliminates && any(lower.size() > 0); ++lower.begin) {
-      if (lower.size() > 0) eliminate(lane, position, pivot, lower, blocks(true));
-      workers.barrier();
-    }
-
-    int* const swaps = Staged ? reinterpret_cast<int*>(pivot.data + b * pivot.col_stride)
-                              : static_cast<int*>(team.scratch) + 4 * threads;
-    const auto info = Invert::run<cut>(workers, pivot, 0, MatrixRef<int, int>{swaps, b, 1, 1, 1});
-    if (present && lane == 0 && info.of[0] != 0) factoring.note_failure(position);
-    workers.barrier();
-    TESSERA_NO_UNROLL
-    for (int upper = 1; upper >= 0 && factoring.recipe.lower; --upper) {
-      const Span span = blocks(upper != 0);
+    KOKKOS_FORCEINLINE_FUNCTION void factor() const {
+      const bool eliminates = factoring.recipe.elimination != Elimination::none;
+      load();
+      Span rights = eliminates ? rights_of(0) : Span{};
+      await_blocks();
       TESSERA_NO_UNROLL
-      for (Index column = 0; any(column < Index{span.size()} * b); column += columns_at_once()) {
-        scale(workers, lane, pivot, factoring.block(span.begin) + column * b,
-              count_before(Index{span.size()} * b, column, columns_at_once()));
+      for (int left = 0; eliminates && left < lower.size(); ++left) {
+        const Span next = rights_of(left + 1);  // Early, since the answer is slow to come.
+        for (; rights.size() > 0; rights.begin += lesser(rights.size(), of.room.batch))
+          eliminate(left, rights.begin, lesser(rights.size(), of.room.batch));
+        rights = next;
       }
-      workers.barrier();
-      if (eliminates && upper != 0 && present && lane == 0)
-        arch::signal(finished + position, round);
+      const F* const inverse = invert();
+      scale(inverse, lower.size(), upper);
+      if (eliminates) {
+        team.barrier();
+        if (team.rank == 0) arch::signal(of.finished + position, of.round);
+      }
+      scale(inverse, 0, lower);
     }
 
-    if constexpr (Staged) {
+    KOKKOS_FORCEINLINE_FUNCTION int block_in(int slot) const {
+      return slot + (slot < lower.size() ? lower.begin : upper.begin - lower.size());
+    }
+    KOKKOS_FORCEINLINE_FUNCTION int column_of(int slot) const {
+      return is_held ? columns[slot] : pattern.columns[block_in(slot)];
+    }
+    KOKKOS_FORCEINLINE_FUNCTION F* values_of(int slot) const {
+      return is_held ? held + slot * of.area : factoring.block(block_in(slot));
+    }
+    /// The upper blocks of the row that a lower one points to.
+    KOKKOS_FORCEINLINE_FUNCTION Span rights_of(int left) const {
+      return left < lower.size() ? pattern.blocks(true, column_of(left)) : Span{};
+    }
+
+    template <class Visit>
+    KOKKOS_FORCEINLINE_FUNCTION void for_each(int blocks, const Visit& visit) const {
+      of.spread.for_each(team.rank, blocks, visit);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION static void fetch(F* to, const F* from) {
+      InScratch ? arch::start_copy(to, from, true) : void(*to = *from);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void await_blocks() const {
+      arch::commit_copies();
+      arch::await_copies<0>();
       team.barrier();
-      const Place step = place_of(threads);
-      F* entry = factoring.block(chunk.first) + team.rank;
-      for (Place at = place_of(team.rank, chunk.first); at.k < own_rows.end; entry += threads) {
-        *entry = pivot_of(at.k)(at.i, at.j);
-        advance(at, step);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void load() const {
+      const int pivot_source = pattern.sources[position];
+      TESSERA_NO_UNROLL
+      for (int slot = team.rank; is_held && slot < slots; slot += of.spread.threads) {
+        columns[slot] = pattern.columns[block_in(slot)];
+        sources[slot] = pattern.sources[block_in(slot)];
       }
-    }
-  }
-
-  template <class Target>
-  KOKKOS_FORCEINLINE_FUNCTION void load(int rank, Span blocks, const Target& target) const {
-    constexpr int loads = 4;
-    const Place step = place_of(threads);
-    TESSERA_NO_UNROLL
-    for (Place next = place_of(rank, blocks.begin); next.k < blocks.end;) {
-      Place at[loads];
-      T terms[loads];
-      unrolled<loads>([&](auto u) {
-        at[u] = next;
-        terms[u] = factoring.first_term(lesser(next.k, blocks.end - 1), next.i, next.j);
-        advance(next, step);
-      });
-      unrolled<loads>([&](auto u) {
-        if (at[u].k < blocks.end)
-          target(at[u]) = factoring.initial_entry(at[u].k, at[u].i, at[u].j, terms[u]);
-      });
-    }
-  }
-
-  /// Applies the first of the `lower` blocks. A lane takes a scalar row of each product.
-  KOKKOS_FORCEINLINE_FUNCTION void eliminate(int lane, int position, const MatrixRef<F, int>& pivot,
-                                             Span lower, Span upper) const {
-    const Pattern& pattern = factoring.pattern;
-    const int earlier = pattern.columns[lower.begin];
-    const Span pivot_row = pattern.blocks(true, earlier);
-    TESSERA_NO_UNROLL
-    for (Index item = lane; item < Index{pivot_row.size()} * b; item += lanes) {
-      const auto [offset, i] = divide(item, b);
-      const int right = pivot_row.begin + static_cast<int>(offset);
-      const int wanted = pattern.columns[right];
-      MatrixRef<F, int> target = pivot;
-      if (wanted != position) {
-        if (factoring.recipe.elimination == Elimination::diagonal) continue;
-        const Span side = wanted < position ? lower : upper;
-        const auto k =
-            static_cast<int>(first_not_below(pattern.columns, side.begin, side.end, wanted));
-        if (k == side.end || pattern.columns[k] != wanted) continue;
-        target = {factoring.block(k), b, b, 1, b};
-      }
-      arch::await_signal(finished + earlier, round);
-      add_product(factoring.block(lower.begin) + i, factoring.block(right), target.data + i,
-                  target.col_stride);
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void add_product(const F* row, const F* block, F* sums,
-                                               int pitch) const {
-    constexpr int width = 4;
-    TESSERA_NO_UNROLL
-    for (int first = 0; first < b; first += width) {
-      const auto column = [&](int w) { return lesser(first + w, b - 1); };
-      F own[width];
-      unrolled<width>([&](auto w) { own[w] = sums[column(w) * pitch]; });
-      for (int j = 0; j < b; ++j) {
-        unrolled<width>([&](auto w) {
-          own[w] = multiply_add(row[Index{j} * b], block[column(w) * b + j], own[w]);
+      team.barrier();
+      if (!is_held || !factoring.copies_blocks()) {
+        for_each(slots, [&](int slot, Entry at) {
+          const int k = block_in(slot);
+          const T term = factoring.term(is_held ? sources[slot] : pattern.sources[k], at.i, at.j);
+          values_of(slot)[at.place] = factoring.initial_entry(k, at.i, at.j, term);
+        });
+      } else if constexpr (std::same_as<T, F>) {
+        for_each(slots, [&](int slot, Entry at) {
+          fetch(held + slot * of.area + at.place, &factoring.term(sources[slot], at.i, at.j));
         });
       }
-      unrolled<width>([&](auto w) { sums[Index{column(w)} * pitch] = own[w]; });
-    }
-  }
-
-  /// Entries that a lane holds while it scales. The lanes must hold a whole column.
-  static constexpr int held = Staged ? 4 : largest_factored_block / max_threads;
-  KOKKOS_FORCEINLINE_FUNCTION int columns_at_once() const { return held * lanes / by_b; }
-
-  /// Multiplies some columns by the negated inverse, in place.
-  template <class Workers>
-  KOKKOS_FORCEINLINE_FUNCTION void scale(const Workers& workers, int lane,
-                                         const MatrixRef<F, int>& inverse, F* columns,
-                                         int count) const {
-    F sums[held] = {};
-    int tops[held];
-    unrolled<held>([&](auto u) { tops[u] = (lane + u * lanes) / by_b * b; });
-    for (int j = 0; j < b; ++j) {
-      unrolled<held>([&](auto u) {
-        if (tops[u] < count * b)
-          sums[u] =
-              less_product(sums[u], inverse(lane + u * lanes - tops[u], j), columns[tops[u] + j]);
+      for_each(1, [&](int /*one*/, Entry at) {
+        const T term = pivot_source >= 0 ? factoring.term(pivot_source, at.i, at.j) : T{};
+        pivot[at.place] = factoring.initial_entry(position, at.i, at.j, term);
       });
     }
-    workers.barrier();
-    unrolled<held>([&](auto u) {
-      if (tops[u] < count * b) columns[lane + u * lanes] = sums[u];
-    });
-  }
+
+    KOKKOS_FORCEINLINE_FUNCTION int slot_of(int column) const {
+      if (column == position) return pivot_slot;
+      if (factoring.recipe.elimination == Elimination::diagonal) return no_slot;
+      int low = 0;
+      TESSERA_NO_UNROLL
+      for (int high = slots; low < high;) {
+        const int middle = low + (high - low) / 2;
+        column_of(middle) < column ? low = middle + 1 : high = middle;
+      }
+      return low < slots && column_of(low) == column ? low : no_slot;
+    }
+
+    /// An entry of the product of two blocks, added to `sum`.
+    KOKKOS_FORCEINLINE_FUNCTION F product(F sum, const F* left, const F* right, Entry at) const {
+      left += at.i;
+      right += at.j * of.b;
+      const auto take = [&](auto count) {
+        unrolled<count>([&](auto k) { sum = multiply_add(left[k * of.b], right[k], sum); });
+        left += count * of.b;
+        right += count;
+      };
+      TESSERA_NO_UNROLL
+      for (int fours = of.b / 4; fours > 0; --fours) take(Constant<4>{});
+      if ((of.b & 2) != 0) take(Constant<2>{});
+      if ((of.b & 1) != 0) take(Constant<1>{});
+      return sum;
+    }
+
+    /// Adds the products of a lower block with some upper blocks of the row that it points to.
+    KOKKOS_FORCEINLINE_FUNCTION void eliminate(int left, int first_right, int count) const {
+      if (team.rank < count) {
+        const int column = pattern.columns[first_right + team.rank];
+        arch::await_signal(of.finished + column_of(left), of.round);
+        targets[team.rank] = slot_of(column);
+      }
+      team.barrier();
+      const F* const rights = factoring.block(first_right);
+      for_each(count, [&](int k, Entry at) {
+        const int place = k * of.area + at.place;
+        if (targets[k] != no_slot) fetch(batch + place, rights + place);
+      });
+      await_blocks();
+      const F* const multipliers = values_of(left);
+      for_each(count, [&](int k, Entry at) {
+        if (targets[k] == no_slot) return;
+        F& sum = (targets[k] == pivot_slot ? pivot : values_of(targets[k]))[at.place];
+        sum = product(sum, multipliers, batch + k * of.area, at);
+      });
+      team.barrier();
+    }
+
+    /// Gauss-Jordan, from one copy of the pivot to the other at each step. It stores the inverse,
+    /// and returns the copy that has it.
+    KOKKOS_FORCEINLINE_FUNCTION const F* invert() const {
+      const int b = of.b;
+      F* old = pivot;
+      F* fresh = pivot + of.area;
+      TESSERA_NO_UNROLL
+      for (int k = 0; k < b; ++k) {
+        const F* const column = old + k * b;
+        int swap = k;
+        F largest = column[k];
+        for (int i = k + 1; i < b; ++i) {
+          const bool is_larger = pivot_size(column[i]) > pivot_size(largest);
+          swap = is_larger ? i : swap;
+          largest = is_larger ? column[i] : largest;
+        }
+        const Divider<F> divider(largest);
+        if (team.rank == 0) {
+          swaps[k] = swap;
+          if (!(pivot_size(largest) > 0)) factoring.note_failure(position);
+        }
+        for_each(1, [&](int /*one*/, Entry at) {
+          const int row = at.i == swap ? k : at.i;
+          const F above = at.j == k ? F(1) : old[at.j * b + swap];
+          const F own = at.j == k ? F(0) : old[at.j * b + row];
+          const F quotient = divider.multiplier(at.i == k ? above : column[row]);
+          fresh[at.place] = at.i == k ? quotient : less_product(own, quotient, above);
+        });
+        team.barrier();
+        Kokkos::kokkos_swap(old, fresh);
+      }
+      for_each(1, [&](int /*one*/, Entry at) {
+        int j = at.j;
+        for (int k = 0; k < b; ++k) j = j == k ? swaps[k] : j == swaps[k] ? k : j;
+        factoring.block(position)[at.place] = fresh[at.place] = old[j * b + at.i];
+      });
+      team.barrier();
+      return fresh;
+    }
+
+    /// Stores the blocks of one triangle times the negated inverse.
+    KOKKOS_FORCEINLINE_FUNCTION void scale(const F* inverse, int first_slot, Span blocks) const {
+      const F* const from = is_held ? held + first_slot * of.area : batch;
+      TESSERA_NO_UNROLL
+      while (blocks.size() > 0) {
+        const int count = is_held ? blocks.size() : lesser(blocks.size(), of.room.batch);
+        F* const stored = factoring.block(blocks.begin);
+        if (!is_held) {
+          team.barrier();
+          for_each(count, [&](int k, Entry at) {
+            fetch(batch + k * of.area + at.place, stored + k * of.area + at.place);
+          });
+          await_blocks();
+        }
+        for_each(count, [&](int k, Entry at) {
+          stored[k * of.area + at.place] = -product(F(0), inverse, from + k * of.area, at);
+        });
+        blocks.begin += count;
+      }
+    }
+  };
 };
 
 }  // namespace tessera::detail::kernel

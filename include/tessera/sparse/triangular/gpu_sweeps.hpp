@@ -1,177 +1,253 @@
 #pragma once
 
+#include "tessera/arch/scratch.hpp"
+#include "tessera/exec/run.hpp"
 #include "tessera/sparse/triangular/chunks.hpp"
+#include "tessera/sparse/triangular/turns.hpp"
 
 /// A GPU applies the factors in three launches: the inverse pivots, and a sweep for each triangle.
 /// Between them the vectors lie in order of position, in mailboxes that later rows wait on.
 namespace tessera::detail::kernel {
 
-/// Vectors, one after another.
+/// Vectors, one after another, or none.
 template <class T>
 struct Mail {
-  arch::Mailbox<T>* boxes;
-  Index length;
+  arch::Mailbox<T>* boxes = nullptr;
+  Index length = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION arch::Mailbox<T>* operator[](Index vector) const {
     return boxes + vector * length;
   }
 };
 
-/// scale D^-1 r, with a thread for each scalar row. It goes to z if no sweep follows; otherwise
-/// this also makes ready for the first.
-template <class T, class F>
-struct ApplyPivots {
-  static constexpr int max_threads = 256;
-  static constexpr int min_teams = 4;
-
-  RowSweep<T, F> sweep;
+/// What a launch reads and writes.
+template <class T>
+struct Post {
+  Mail<T> inputs;  ///< A sweep adds its products to them.
   Mail<T> results;
-  Mail<T> next_results;
-  int* counters;  ///< Of the two sweeps.
+  Mail<T> cleared;  ///< For the results of the next launch. The last writes z instead.
+};
 
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    constexpr int loads = 4;
-    const Index entry = team.index * max_threads + team.rank;
-    if (counters && entry == 0) counters[0] = counters[1] = 0;
-    if (entry >= sweep.z.rows) return;
-    const int b = sweep.pattern.block_size;
-    const auto [row, i] = divide(entry, b);
-    const Index position = counters ? sweep.pattern.positions[row] : row;
-    const F* const inverse = sweep.values + position * sweep.pattern.area() + i;
-    TESSERA_NO_UNROLL
-    for (Index vector = 0; vector < sweep.z.cols; ++vector) {
-      const T* const r = &sweep.r(entry - i, vector);
-      T sum{};
-      TESSERA_NO_UNROLL
-      for (int first = 0; first < b; first += loads) {
-        F entries[loads];
-        T factors[loads];
-        unrolled<loads>([&](auto load) {
-          const int j = first + load;
-          entries[load] = j < b ? inverse[Index{j} * b] : F{};
-          factors[load] = j < b ? r[j * sweep.r.row_stride] : T{};
-        });
-        unrolled<loads>(
-            [&](auto load) { sum = multiply_add(T(entries[load]), factors[load], sum); });
-      }
-      if (counters) {
-        results[vector][position * b + i].post(sweep.scale * sum);
-        next_results[vector][entry].clear();
-      } else {
-        sweep.z(entry, vector) = sweep.scale * sum;
-      }
-    }
+/// How a chunk lies in scratch. The places are in bytes.
+template <class T, class F>
+struct ChunkRoom {
+  int weight;
+  int columns;  ///< Of blocks. A chunk that has more passes through in several parts.
+  int values = Turns::scratch_bytes;
+  int unknowns;
+  int sums;
+  int offsets;
+  int rows;
+  int bytes;
+
+  /// With room for `spare` blocks beyond the weight, if they are few.
+  ChunkRoom(int b, Index spare) {
+    const int column_bytes = b * int{sizeof(F)} + int{sizeof(T)};
+    const int row_bytes = b * int{sizeof(T)} + 2 * int{sizeof(int)};
+    const int blocks = arch::chunk_bytes / (b * column_bytes + row_bytes);
+    weight = greater(blocks - static_cast<int>(lesser(spare, blocks / 2)), 1);
+    columns = greater((arch::chunk_bytes - weight * row_bytes) / column_bytes, 1);
+    unknowns = values + (ceil_div(columns * b * int{sizeof(F)}, 16) + 1) * 16;
+    sums = unknowns + columns * int{sizeof(T)};
+    offsets = sums + greater(weight * b, arch::sweep_threads) * int{sizeof(T)};
+    rows = offsets + (weight + 1) * int{sizeof(int)};
+    bytes = rows + weight * int{sizeof(int)};
   }
 };
 
-/// A row is a dense matrix whose columns `ways` sets of threads take in turn, so that neighbouring
-/// threads read neighbouring entries at any block size.
-template <class T, class F>
-struct SweepChunks {
-  static constexpr int threads = arch::sweep_threads;
-  static constexpr int max_threads = threads;
-  static constexpr int min_teams = sizeof(T) < 16 ? 8 : 6;
-  static constexpr int loads = 4;  ///< That a thread has in flight.
+/// The blocks of a chunk are one run of memory, which is on its way to scratch while the team waits
+/// for their unknowns. A row is then a dense matrix, whose columns some `ways` take in turn. With
+/// `Pivots` the blocks are the inverse pivots, and the unknowns are those of r.
+template <class T, class F, bool Pivots>
+struct ChunkProducts {
+  static constexpr int max_threads = 256;
+  static constexpr int min_teams = sizeof(T) < 16 ? 5 : 4;
 
   RowSweep<T, F> sweep;
-  bool is_last;  ///< It writes z. Otherwise it clears its inputs, for the next one's results.
-  Mail<T> inputs;
-  Mail<T> results;
-  const Chunk* chunks;
+  Post<T> post;
+  ChunkRoom<T, F> room;
   Turns turns;
-  SmallDivisor by_block_size{sweep.pattern.block_size};
-
-  static Chunk full_chunk(int block_size, double blocks_in_a_row) {
-    const auto wanted =
-        static_cast<int>(std::ceil(blocks_in_a_row * block_size / arch::sweep_entries_of_a_thread));
-    const int ways = std::clamp(wanted, 1, greater(threads / block_size, 1));
-    return {0, greater(threads / (ways * block_size), 1), ways};
-  }
-
-  Index scratch_bytes() const {
-    return Turns::scratch_bytes + Index{sizeof(T)} * greater(sweep.pattern.block_size, threads);
-  }
+  const ChunkStart* starts;
+  Index chunks;
+  int* counters = nullptr;  ///< Of the two sweeps, which the pivots reset.
+  int threads = arch::sweep_threads;
+  int b = sweep.pattern.block_size;
+  SmallDivisor by_b{b};
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
+    if (Pivots && counters && team.index == 0 && team.rank < 2) counters[team.rank] = 0;
     turns.for_each(team, [&](Index turn) {
-      const Index chunk = sweep.z.cols == 1 ? turn : index_quotient(turn, sweep.z.cols);
-      solve(team, chunks[chunk], turn - chunk * sweep.z.cols);
+      const Index taken = sweep.z.cols == 1 ? turn : index_quotient(turn, sweep.z.cols);
+      const Index chunk = sweep.backward ? chunks - 1 - taken : taken;
+      solve(team, start_of(chunk), start_of(chunk + 1), turn - taken * sweep.z.cols);
     });
   }
 
  private:
+  using Mailbox = arch::Mailbox<T>;
+
+  KOKKOS_FORCEINLINE_FUNCTION ChunkStart start_of(Index chunk) const {
+    if constexpr (!Pivots) return starts[chunk];
+    const auto position = static_cast<int>(lesser(chunk * room.weight, sweep.pattern.n));
+    return {position, position};
+  }
+
+  template <class Entry, class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static Entry* held(const Team& team, int place) {
+    return reinterpret_cast<Entry*>(static_cast<char*>(team.scratch) + place);
+  }
+
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void solve(const Team& team, const Chunk chunk, Index vector) const {
-    const Pattern& pattern = sweep.pattern;
-    const int b = pattern.block_size;
-    T* const parts = reinterpret_cast<T*>(static_cast<char*>(team.scratch) + Turns::scratch_bytes);
-    arch::Mailbox<T>* const input = inputs[vector] + Index{chunk.first} * b;
+  KOKKOS_FORCEINLINE_FUNCTION void solve(const Team& team, const ChunkStart first,
+                                         const ChunkStart next, Index vector) const {
+    const int rows = next.position - first.position;
+    const int entries = rows * b;
+    const Index top = Index{first.position} * b;
+    const Index columns = Index{next.block - first.block} * b;
+    int way_bits = 0;  // Until the threads are busy, or joining the ways would take longest.
+    while (rows > 0 && (2 * entries << way_bits) <= threads &&
+           (4 * rows << 2 * way_bits) <= columns)
+      ++way_bits;
+
+    T* const sums = held<T>(team, room.sums);
     TESSERA_NO_UNROLL
-    for (int item = team.rank; item < chunk.rows * chunk.ways * b; item += threads) {
-      const int set = item / by_block_size;
-      const int i = item - set * b;
-      const int own = set / chunk.by_ways;
-      const int way = set - own * chunk.ways;
-      const T start = way == 0 ? input[own * b + i].value() : T{};
-      parts[item] = start + product(pattern.blocks(sweep.backward, chunk.first + own), chunk.ways,
-                                    way, i, results[vector]);
+    for (int e = team.rank; e < entries << way_bits; e += threads) {
+      const bool has_input = !Pivots && e < entries;
+      const void* const input = has_input ? post.inputs[vector] + top + e : nullptr;
+      has_input ? arch::start_copy(sums + e, static_cast<const T*>(input), true)
+                : void(sums[e] = T{});
     }
-    team.barrier();
+    if constexpr (!Pivots) {
+      const int* const offsets = sweep.pattern.offsets + (sweep.backward ? sweep.pattern.n : 0);
+      TESSERA_NO_UNROLL
+      for (int own = team.rank; own <= rows; own += threads) {
+        arch::start_copy(held<int>(team, room.offsets) + own, offsets + first.position + own, true);
+        if (own < rows && !post.cleared.boxes)
+          arch::start_copy(held<int>(team, room.rows) + own,
+                           sweep.pattern.columns + first.position + own, true);
+      }
+    }
+    Part part{first.block, 0, 0};
+    Index left = columns;
+    do {
+      part.columns = static_cast<int>(lesser(left, room.columns));
+      add_products(team, part, first.position, rows, way_bits, vector);
+      const int passed = (part.skipped + part.columns) / by_b;
+      part = {part.block + passed, part.skipped + part.columns - passed * b, 0};
+    } while ((left -= room.columns) > 0);
+
     TESSERA_NO_UNROLL
-    for (int item = team.rank; item < chunk.rows * b; item += threads) {
-      const int own = item / by_block_size;
-      const int i = item - own * b;
-      T sum{};
-      for (int way = 0; way < chunk.ways; ++way) sum += parts[(own * chunk.ways + way) * b + i];
-      results[vector][Index{chunk.first} * b + item].post(sum);
-      if (is_last) {
-        sweep.z(Index{pattern.row(chunk.first + own)} * b + i, vector) = sum;
+    for (int e = team.rank; e < entries; e += threads) {
+      T sum = sums[e];
+      TESSERA_NO_UNROLL
+      for (int way = 1; way < 1 << way_bits; ++way) sum += sums[way * entries + e];
+      if constexpr (Pivots) sum *= sweep.scale;
+      if (post.results.boxes) post.results[vector][top + e].post(sum);
+      if (post.cleared.boxes) {
+        post.cleared[vector][top + e].clear();
+      } else if constexpr (Pivots) {
+        sweep.z(top + e, vector) = sum;
       } else {
-        input[item].clear();
+        const int own = e / by_b;
+        sweep.z(Index{held<int>(team, room.rows)[own]} * b + (e - own * b), vector) = sum;
       }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION T product(Span blocks, int ways, int way, int i,
-                                        const arch::Mailbox<T>* x) const {
-    const int b = sweep.pattern.block_size;
-    const int whole_blocks = ways / by_block_size;
-    const int more_columns = ways - whole_blocks * b;
-    const F* values = sweep.values + blocks.begin * sweep.pattern.area() + (way * b + i);
-    int k = blocks.begin + way / by_block_size;
-    int j = way - way / by_block_size * b;
-    T sum{};
+  /// Some of a chunk's columns, from those of `block` on but for the first `skipped`.
+  struct Part {
+    int block;
+    int skipped;
+    int columns;
+  };
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void add_products(const Team& team, const Part part, int position,
+                                                int rows, int way_bits, Index vector) const {
+    const F* const stored = sweep.values + (Index{part.block} * b + part.skipped) * b;
+    const Run<F> run(stored, part.columns * b);
+    F* const values = held<F>(team, room.values) + run.lead;
+    T* const unknowns = held<T>(team, room.unknowns);
+    run.copy(values, stored, team.rank, threads,
+             [](auto* to, const auto* from) { arch::start_copy(to, from, true); });
+    arch::commit_copies();
+    gather(team.rank, part, vector, unknowns);
+    arch::await_copies<0>();
+    team.barrier();
+
+    const auto first_column = [&](int own) {
+      const int block = Pivots ? position + own : held<int>(team, room.offsets)[own];
+      const int blocks = lesser(greater(block - part.block, 0), room.columns + 1);
+      return lesser(greater(blocks * b - part.skipped, 0), part.columns);
+    };
+    const int ways = 1 << way_bits;
     TESSERA_NO_UNROLL
-    while (k < blocks.end) {
-      F entries[loads];
-      const arch::Mailbox<T>* boxes[loads];
-      unrolled<loads>([&](auto load) {
-        const bool present = k < blocks.end;
-        entries[load] = present ? *values : F{};
-        boxes[load] = present ? skip(x + j, sweep.pattern.columns[k], b * int{sizeof(T)}) : nullptr;
-        values += ways * b;
-        j += more_columns;
-        k += whole_blocks + (j >= b ? 1 : 0);
-        j -= j >= b ? b : 0;
-      });
-      arch::Mailbox<T> seen[loads];
-      unrolled<loads>([&](auto load) {
-        if (boxes[load]) seen[load] = boxes[load]->look();
-      });
-      for (bool waits = true; waits;) {
-        waits = false;
-        unrolled<loads>([&](auto load) {
-          if (!seen[load].is_empty()) return;
-          seen[load] = boxes[load]->look();
-          waits = true;
-        });
-      }
-      unrolled<loads>(
-          [&](auto load) { sum = multiply_add(T(entries[load]), seen[load].value(), sum); });
+    for (int item = team.rank; item < rows * b << way_bits; item += threads) {
+      const int set = item / by_b;
+      const int i = item - set * b;
+      const int own = set >> way_bits;
+      const int way = set & (ways - 1);
+      T& total = held<T>(team, room.sums)[(way * rows + own) * b + i];
+      T sum = total;
+      const T* unknown = unknowns + first_column(own) + way;
+      const F* value = values + (first_column(own) + way) * b + i;
+      int left = first_column(own + 1) - first_column(own) - way;
+      const auto take = [&](auto count) {
+        unrolled<count>(
+            [&](auto c) { sum = multiply_add(T(value[c * ways * b]), unknown[c * ways], sum); });
+        unknown += count * ways;
+        value += count * ways * b;
+        left -= count * ways;
+      };
+      TESSERA_NO_UNROLL
+      while (left > 3 * ways) take(Constant<4>{});
+      if (left > ways) take(Constant<2>{});
+      if (left > 0) take(Constant<1>{});
+      total = sum;
     }
-    return sum;
+    team.barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void gather(int rank, const Part part, Index vector,
+                                          T* unknowns) const {
+    constexpr int loads = 4;  // That a thread has in flight.
+    TESSERA_NO_UNROLL
+    for (int first = rank; first < part.columns; first += loads * threads) {
+      const auto for_each_load = [&](const auto& visit) {
+        unrolled<loads>([&](auto u) {
+          if (u == 0 || first + u * threads < part.columns) visit(u, first + u * threads);
+        });
+      };
+      int blocks[loads];
+      for_each_load([&](auto u, int column) {
+        blocks[u] = part.block + (part.skipped + column) / by_b;
+        if (!Pivots || post.cleared.boxes) blocks[u] = sweep.pattern.columns[blocks[u]];
+      });
+      const auto place = [&](auto u, int column) {
+        column += part.skipped;
+        return Index{blocks[u]} * b + (column - column / by_b * b);
+      };
+      if constexpr (Pivots) {
+        for_each_load([&](auto u, int column) {
+          arch::start_copy(unknowns + column, &sweep.r(place(u, column), vector), true);
+        });
+        arch::commit_copies();
+      } else {
+        const Mailbox* const boxes = post.results[vector];
+        Mailbox seen[loads];
+        for_each_load([&](auto u, int column) { seen[u] = boxes[place(u, column)].look(); });
+        for (bool waits = true; waits;) {
+          waits = false;
+          for_each_load([&](auto u, int column) {
+            if (!seen[u].is_empty()) return;
+            seen[u] = boxes[place(u, column)].look();
+            waits = true;
+          });
+        }
+        for_each_load([&](auto u, int column) { unknowns[column] = seen[u].value(); });
+      }
+    }
   }
 };
 

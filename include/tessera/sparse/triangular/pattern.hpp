@@ -105,16 +105,24 @@ struct Factoring {
     }
     if (!diagonal) return static_cast<F>(sum);
     if (recipe.relaxation != 1) sum /= static_cast<real_t<T>>(recipe.relaxation);
-    const auto entry = static_cast<F>(sum);
-    return entry + entry * real_t<F>{};  // An infinite pivot would pass, and a NaN does not.
+    return finite_or_nan(static_cast<F>(sum));
+  }
+
+  /// An infinite pivot would pass, and a NaN does not.
+  KOKKOS_FORCEINLINE_FUNCTION static F finite_or_nan(F entry) {
+    return entry + entry * real_t<F>{};
+  }
+
+  /// Whether each block starts as a plain copy of its first in A, but for a recipe's diagonal.
+  KOKKOS_FORCEINLINE_FUNCTION bool copies_blocks() const {
+    return std::same_as<T, F> && !pattern.repeats;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void note_failure(int position) const {
     Kokkos::atomic_min(first_failure, position);
   }
 
- private:
-  KOKKOS_FORCEINLINE_FUNCTION T term(int from, int i, int j) const {
+  KOKKOS_FORCEINLINE_FUNCTION const T& term(int from, int i, int j) const {
     const int b = pattern.block_size;
     return source[from * pattern.area() + (source_is_row_major ? i * b + j : j * b + i)];
   }

@@ -38,8 +38,8 @@ struct Recipe {
   bool single_precision = false;
 };
 
-/// A GPU's scratch must hold a column of a block.
-inline constexpr int largest_factored_block = 2048;
+/// A GPU's scratch must hold two columns of a block.
+inline constexpr int largest_factored_block = 1024;
 
 /// Factors a. The first call for a plan also analyses its pattern.
 template <class T, class Ordinal, class Offset>

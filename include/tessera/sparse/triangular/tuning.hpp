@@ -14,14 +14,16 @@ inline constexpr int sweep_ahead_bytes = 4096;
 // The rest is for a GPU.
 
 inline constexpr int narrow_front_on_gpu = 2;
-inline constexpr int factoring_threads = 64;
-/// They share out the products of its elimination.
-inline constexpr int factoring_lanes_of_a_scalar_row = 3;
+/// Of a team that factors a row: a thread for each entry of a block, up to this many.
+inline constexpr int most_row_threads = 256;
+/// A row's blocks may take this much scratch for each, which lets registers limit the teams.
+inline constexpr int row_bytes_of_a_thread = 208;
+inline constexpr int inverting_threads = 64;
 inline constexpr int sweep_threads = 128;
-/// On average. It is a little less than a thread loads at once, so that most rows take one round.
-inline constexpr double sweep_entries_of_a_thread = 3.5;
+/// The scratch of a chunk. Bytes on their way there are what keeps memory busy.
+inline constexpr int chunk_bytes = 20480;
 /// Teams further ahead would only spin, and slow those that work.
-inline constexpr int levels_in_flight = 6;
+inline constexpr int levels_in_flight = 4;
 inline constexpr int fewest_sweeping_teams = 32;
 /// The vectors that go through a sweep together, and share its reads through the cache.
 inline constexpr int sweep_vectors = 8;

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tessera/arch/compiler.hpp"
+#include "tessera/core/index.hpp"
+
+namespace tessera::detail::kernel {
+
+/// Neighbouring entries, moved as one run in the widest pieces that a GPU has.
+template <class T>
+struct Run {
+  struct alignas(16) Piece {
+    T entries[16 / sizeof(T)];
+  };
+  static constexpr int width = 16 / sizeof(T);
+
+  int length;
+  /// Entries before the run's start in its first piece. The copy in scratch keeps them free.
+  int lead;
+
+  KOKKOS_FORCEINLINE_FUNCTION Run(const T* start, int entries)
+      : length(entries),
+        lead(static_cast<int>(reinterpret_cast<std::uintptr_t>(start) % 16 / sizeof(T))) {}
+
+  /// Calls move(to, from) on whole pieces, and on single entries at the two ends.
+  template <class Move>
+  KOKKOS_FORCEINLINE_FUNCTION void copy(T* to, const T* from, int rank, int threads,
+                                        const Move& move) const {
+    const int head = lesser((width - lead) % width, length);
+    const int pieces = (length - head) / width;
+    TESSERA_NO_UNROLL
+    for (int piece = rank; piece < pieces; piece += threads) {
+      move(reinterpret_cast<Piece*>(to + head) + piece,
+           reinterpret_cast<const Piece*>(from + head) + piece);
+    }
+    const int entry = rank < head ? rank : rank + pieces * width;
+    if (width > 1 && entry < length) move(to + entry, from + entry);
+  }
+};
+
+}  // namespace tessera::detail::kernel

@@ -112,12 +112,17 @@ struct NarrowBands {
 
 /// Takes the narrow kernels where they serve, and else the textbook's.
 struct BandLu {
+  template <class Problem>
+  static bool takes_window(const Problem& problem) {
+    bool narrow = is_narrow(problem.a.first);
+    if constexpr (requires { problem.op; }) narrow &= problem.op == Op::none;
+    return narrow;
+  }
+
   template <class Exec, class Problem>
   static void run(const Exec& exec, const Problem& problem, const Options& /*options*/) {
     const auto& a = problem.a.first;
-    bool narrow = is_narrow(a);
-    if constexpr (requires { problem.op; }) narrow &= problem.op == Op::none;
-    if (!narrow) return EachMember::run(exec, problem);
+    if (!takes_window(problem)) return EachMember::run(exec, problem);
     with_window(greater(a.lower, a.upper),
                 [&]<int Width>() { EachMember::run(exec, NarrowBands<Problem, Width>{problem}); });
   }

@@ -16,6 +16,16 @@ KOKKOS_FORCEINLINE_FUNCTION int opaque(int value) {
   return value;
 }
 
+/// The same for an address in global memory.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T* opaque(T* place) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+l"(place));
+  __builtin_assume(__isGlobal(place));
+#endif
+  return place;
+}
+
 /// The same for a rank.
 KOKKOS_FORCEINLINE_FUNCTION int afresh(int rank) {
   rank = opaque(rank);

@@ -1,88 +1,9 @@
 #pragma once
 
 #include "tessera/banded/tridiagonal/segments.hpp"
+#include "tessera/banded/tridiagonal/team_pieces.hpp"
 
 namespace tessera::detail::kernel {
-
-/// Moves the pieces of a team's lines, where the line is the faster index of the rank. If an
-/// array's lines are contiguous, `Rows` neighbouring threads read each one's piece together, and
-/// `settle` then transposes what they hold.
-template <class Team, int Rows>
-struct TeamPieces {
-  const Team& team;
-  int line_bits;
-  Index slab;
-  Index first_line;
-  Index column;
-  Index top;  ///< The first row of the team's.
-
-  KOKKOS_FORCEINLINE_FUNCTION int line_of(int rank) const { return rank & ((1 << line_bits) - 1); }
-  KOKKOS_FORCEINLINE_FUNCTION Index first_row() const {
-    return top + static_cast<Index>(team.rank >> line_bits) * Rows;
-  }
-
-  template <class Entry, class T>
-  KOKKOS_FORCEINLINE_FUNCTION void load(const Lines<Entry>& lines, Index length, T (&piece)[Rows],
-                                        int absent) const {
-    unrolled<Rows>([&](auto c) { piece[c] = static_cast<real_t<T>>(absent); });
-    for_each(lines, length, [&](auto c, int /*line*/, const T& entry) { piece[c] = entry; });
-  }
-
-  /// Only the lines that are `wanted`.
-  template <class T, class Wanted>
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Lines<T>& lines, Index length, T (&piece)[Rows],
-                                         const Wanted& wanted) const {
-    settle(lines, piece);
-    for_each(lines, length, [&](auto c, int line, T& entry) {
-      if (wanted(line)) entry = piece[c];
-    });
-  }
-
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T entry(const Lines<const T>& lines, Index length, Index i) const {
-    const BatchRef<const T> own = lines.from(slab, first_line + line_of(team.rank));
-    return own.count > 0 && i < length ? own(i, 0) : T{};
-  }
-
-  template <class Entry, class T>
-  KOKKOS_FORCEINLINE_FUNCTION void settle(const Lines<Entry>& lines, T (&piece)[Rows]) const {
-    if (!transposes(lines)) return;
-    const int lane = team.rank % Rows;
-    // A warp keeps to its own part of scratch, whatever the type.
-    T* const square =
-        reinterpret_cast<T*>(static_cast<char*>(team.scratch) + (team.rank - lane) * scratch_bytes);
-    unrolled<Rows>([&](auto c) { square[c * (Rows + 1) + lane] = piece[c]; });
-    team.warp_barrier();
-    unrolled<Rows>([&](auto c) { piece[c] = square[lane * (Rows + 1) + c]; });
-    team.warp_barrier();
-  }
-
-  static constexpr int scratch_bytes = (Rows + 1) * (64 / Rows);  ///< For each thread.
-
- private:
-  template <class Entry>
-  KOKKOS_FORCEINLINE_FUNCTION static bool transposes(const Lines<Entry>& lines) {
-    return lines.row_stride < lines.batch_stride || lines.count == 1;
-  }
-
-  template <class Entry, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each(const Lines<Entry>& lines, Index length,
-                                            const Visit& visit) const {
-    const BatchRef<Entry> own = lines.from(slab, first_line);
-    Entry* const corner =
-        own.data + top * own.row_stride + (own.cols > 1 ? column * own.col_stride : 0);
-    const int lines_left = count_before(own.count, 0, 1 << line_bits);
-    const int rows_left = count_before(length, top, 1 << 30);
-    const int rank = arch::afresh(team.rank);
-    unrolled<Rows>([&](auto c) {
-      const int swap = transposes(lines) ? c - rank % Rows : 0;
-      const int line = line_of(rank + swap);
-      const int i = ((rank + swap) >> line_bits) * Rows + c - swap;
-      if (line < lines_left && i < rows_left)
-        visit(c, line, corner[line * own.batch_stride + i * own.row_stride]);
-    });
-  }
-};
 
 /// A team takes one segment of a few lines, with a thread for each piece.
 template <class Problem>
@@ -100,14 +21,17 @@ struct SegmentTeams {
   int line_bits;
   int threads = ceil_div(segments.pieces << line_bits, arch::warp_lanes) * arch::warp_lanes;
   Index groups = ceil_div(segments.problem.b.count, 1 << line_bits);  ///< In a slab.
+  PieceWalks<rows> walks = Piece<Problem>::with_operands(
+      segments.problem,
+      [this](const auto&... lines) { return PieceWalks<rows>{{{lines, line_bits}...}}; });
 
   template <class Exec>
   void launch(const Exec& exec) const {
     const auto& b = segments.problem.b;
-    launch_teams("tessera::tridiagonal::segments", exec,
-                 {b.cols * groups * segments.per_line * b.slabs(), threads,
-                  Index{threads} * thread_bytes + most_lines},
-                 *this);
+    launch_lean_teams("tessera::tridiagonal::segments", exec,
+                      {b.cols * groups * segments.per_line * b.slabs(), threads,
+                       Index{threads} * thread_bytes + most_lines},
+                      *this);
   }
 
   template <class Team>
@@ -116,14 +40,14 @@ struct SegmentTeams {
     Index rest = team.index;
     const auto digit = [&](Index base) {
       const Index whole = rest;
-      rest = index_quotient(whole, base);
+      if (base > 1) rest = whole < base ? 0 : index_quotient(whole, base);
       return whole - rest * base;
     };
     const Index column = digit(problem.b.cols);
     const Index first_line = digit(groups) << line_bits;
     const auto segment = static_cast<int>(digit(segments.per_line));
     const Index top = Index{segment} * segments.rows_each;
-    const TeamPieces<Team, rows> access{team, line_bits, rest, first_line, column, top};
+    const TeamPieces<Team, rows> access{team, walks, line_bits, rest, first_line, column, top};
     Piece<Problem> piece;
     const Span own = piece.load(problem, access);
 
@@ -147,7 +71,7 @@ struct SegmentTeams {
     tree.split(workers);
     piece.finish(tree.spans[team.rank].ends);
     team.barrier();
-    access.store(problem.b, problem.b.rows, piece.x, [&](int line) { return safe[line]; });
+    access.store(0, problem.b, problem.b.rows, piece.x, [&](int line) { return safe[line]; });
     if (leads && segment == 0) segments.conclude(safe[team.rank], p, column);
   }
 };
@@ -163,6 +87,7 @@ struct StreamedPttrf {
   Lines<real_t<T>> d;
   Lines<T> e;
   BatchRef<int> info;
+  PieceWalks<rows> walks{{{d, line_bits}, {e, line_bits}}};
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
@@ -171,13 +96,13 @@ struct StreamedPttrf {
     real_t<T> owed = 0;
     int status = 0;
     for (Index top = 0; top < d.rows; top += rows) {
-      const TeamPieces<Team, rows> access{team, line_bits, 0, first_line, 0, top};
+      const TeamPieces<Team, rows> access{team, walks, line_bits, 0, first_line, 0, top};
       real_t<T> pivots[rows];
       T below[rows];
-      access.load(d, d.rows, pivots, 1);
-      access.load(e, d.rows - 1, below, 0);
-      access.settle(d, pivots);
-      access.settle(e, below);
+      access.load(0, d, d.rows, pivots, 1);
+      access.load(1, e, d.rows - 1, below, 0);
+      access.settle(0, pivots);
+      access.settle(1, below);
       unrolled<rows>([&](auto c) {
         if (status != 0 || top + c >= d.rows) return;
         pivots[c] -= owed;
@@ -189,8 +114,8 @@ struct StreamedPttrf {
         below[c] = entry / pivots[c];
         owed = real_part(below[c] * conj_if(true, entry));
       });
-      access.store(d, d.rows, pivots, all);
-      access.store(e, d.rows - 1, below, all);
+      access.store(0, d, d.rows, pivots, all);
+      access.store(1, e, d.rows - 1, below, all);
     }
     if (first_line + team.rank < d.count) info[first_line + team.rank](0, 0) = status;
   }

@@ -4,7 +4,8 @@
 #include "tessera/banded/tridiagonal/spans.hpp"
 
 /// A few rows of a line in one thread's registers. A piece loads, sums itself up in a span, and
-/// once that has its ends, finishes. `access` moves the piece's entries of an array.
+/// once that has its ends, finishes. `access` moves the piece's entries of an operand, which it
+/// knows by its place in `with_operands`.
 namespace tessera::detail::kernel {
 
 template <class T>
@@ -26,6 +27,29 @@ KOKKOS_FORCEINLINE_FUNCTION auto modulus_of(const Element& x) {
 /// A sum of entries that cancels exactly on paper may be off by this factor once they are rounded.
 template <class T>
 inline constexpr real_t<T> rounding_slack = 1 + 8 * Kokkos::Experimental::epsilon_v<real_t<T>>;
+
+/// Whether a value has ever been above its limit, in each lane.
+template <class Reals>
+class Excess {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION void note(const Reals& value, const Reals& limit) {
+    if constexpr (Scalar<Reals>) {
+      seen_ |= value > limit;
+    } else {
+      arch::replace_where_greater(value.reals, limit.reals, seen_.reals, value.reals);
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool seen([[maybe_unused]] int lane) const {
+    if constexpr (Scalar<Reals>) {
+      return seen_;
+    } else {
+      return seen_[lane] > 0;
+    }
+  }
+
+ private:
+  std::conditional_t<Scalar<Reals>, bool, Reals> seen_{};
+};
 
 /// Elimination down a line without pivoting, of scalars or Packs, with a watch on whether it is
 /// safe.
@@ -57,41 +81,31 @@ class Descent {
     const Reals size = modulus_of(main);
     const Reals lower_size = modulus_of(lower);
     const Reals upper_size = modulus_of(upper);
-    raise(row_excess_, lower_size_ + upper_size - size * Reals(rounding_slack<T>));
-    raise(column_excess_, upper_size_ + lower_size - size * Reals(rounding_slack<T>));
-    raise(cancellation_, size * pivot_size(inverse));
-    raise(range_, size + pivot_size(inverse));
+    const Reals allowed = size * Reals(rounding_slack<T>);
+    weak_row_.note(lower_size_ + upper_size, allowed);
+    weak_column_.note(upper_size_ + lower_size, allowed);
+    odd_pivot_.note(size * pivot_size(inverse), Reals(most_cancellation<T>));
+    odd_pivot_.note(size + pivot_size(inverse), Reals(range));
     lower_ = lower;
     lower_size_ = lower_size;
     upper_size_ = upper_size;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int doubts(int lane = 0) const {
-    constexpr auto limit = static_cast<real_t<T>>(is_double<T> ? 0x1p500 : 0x1p60);
     const int place = lane * lane_count<Reals> / lane_count<Element>;
-    if (lane_value(cancellation_, place) > most_cancellation<T> ||
-        lane_value(range_, place) > limit || is_nan(lane_value(tail.right, lane)))
-      return needs_pivoting;
-    return (lane_value(row_excess_, place) > 0 ? weak_row : 0) |
-           (lane_value(column_excess_, place) > 0 ? weak_column : 0);
+    if (odd_pivot_.seen(place) || is_nan(lane_value(tail.right, lane))) return needs_pivoting;
+    return (weak_row_.seen(place) ? weak_row : 0) | (weak_column_.seen(place) ? weak_column : 0);
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static void raise(Reals& most, const Reals& value) {
-    if constexpr (Scalar<Reals>) {
-      most = greater(most, value);
-    } else {
-      arch::replace_where_greater(value.reals, most.reals, most.reals, value.reals);
-    }
-  }
+  static constexpr auto range = static_cast<real_t<T>>(is_double<T> ? 0x1p500 : 0x1p60);
 
   Element lower_;
   Reals lower_size_;
   Reals upper_size_;
-  Reals row_excess_{0};
-  Reals column_excess_{0};
-  Reals cancellation_{0};
-  Reals range_{0};
+  Excess<Reals> weak_row_;
+  Excess<Reals> weak_column_;
+  Excess<Reals> odd_pivot_;
 };
 
 template <class Problem>
@@ -105,21 +119,25 @@ class Piece<GtsvProblem<T>> {
   using Span = TridiagonalSpan<T>;
   T x[rows];
 
+  static auto with_operands(const GtsvProblem<T>& problem, const auto& visit) {
+    return visit(problem.b, problem.lower, problem.main, problem.upper);
+  }
+
   template <class Access>
   KOKKOS_FORCEINLINE_FUNCTION Span load(const GtsvProblem<T>& problem, const Access& access) {
     const Index n = problem.b.rows;
     T main[rows];
-    access.load(problem.lower, problem.beside(), left_, 0);
-    access.load(problem.main, n, main, 1);
-    access.load(problem.upper, problem.beside(), right_, 0);
-    access.load(problem.b, n, x, 0);
+    access.load(1, problem.lower, problem.beside(), left_, 0);
+    access.load(2, problem.main, n, main, 1);
+    access.load(3, problem.upper, problem.beside(), right_, 0);
+    access.load(0, problem.b, n, x, 0);
     const Index before = (access.first_row() > 0 ? access.first_row() : n) - 1;
     Descent<T> descent(access.entry(problem.lower, problem.beside(), before),
                        access.entry(problem.upper, problem.beside(), before));
-    access.settle(problem.lower, left_);
-    access.settle(problem.main, main);
-    access.settle(problem.upper, right_);
-    access.settle(problem.b, x);
+    access.settle(1, left_);
+    access.settle(2, main);
+    access.settle(3, right_);
+    access.settle(0, x);
 
     present_ = count_before(n, access.first_row(), rows);
     unrolled<rows>([&](auto c) {
@@ -155,15 +173,19 @@ class Piece<PttrsProblem<T>> {
   using Span = SubstitutionSpan<T>;
   T x[rows];
 
+  static auto with_operands(const PttrsProblem<T>& problem, const auto& visit) {
+    return visit(problem.b, problem.d, problem.e);
+  }
+
   template <class Access>
   KOKKOS_FORCEINLINE_FUNCTION Span load(const PttrsProblem<T>& problem, const Access& access) {
     const Index n = problem.b.rows;
-    access.load(problem.d, n, inverses_, 1);
-    access.load(problem.e, n - 1, below_, 0);
-    access.load(problem.b, n, x, 0);
-    access.settle(problem.d, inverses_);
-    access.settle(problem.e, below_);
-    access.settle(problem.b, x);
+    access.load(1, problem.d, n, inverses_, 1);
+    access.load(2, problem.e, n - 1, below_, 0);
+    access.load(0, problem.b, n, x, 0);
+    access.settle(1, inverses_);
+    access.settle(2, below_);
+    access.settle(0, x);
 
     Span span{{T{-1}, T{}, T{}}, {T{}, T{-1}, T{}}, {}, false};
     unrolled<rows>([&](auto c) {

@@ -156,11 +156,9 @@ struct GpuChains {
                           InPlace{problem});
     }
     // Lanes hold a panel's rows, and beyond a few right-hand sides each gets a thread.
-    const Index wanted =
-        greater(ceil_div(problem.main.rows, Kernel::cut.own_rows),
-                problem.sides.cols > few_sides
-                    ? lesser(ceil_div(problem.sides.cols, arch::chain_sides_of_a_lane), 128)
-                    : 1);
+    constexpr int few = 6;
+    const Index wanted = greater(ceil_div(problem.main.rows, Kernel::cut.own_rows),
+                                 problem.sides.cols > few ? lesser(problem.sides.cols, 128) : 1);
     Crew crew{static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted))), 0};
     crew.members = arch::staged_members(crew.lanes, sizeof(Entry), problem.main.interleaved());
     while (crew.members * bytes > gpu.lean_scratch_bytes) crew.members /= 2;

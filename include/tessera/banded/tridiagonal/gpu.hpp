@@ -2,6 +2,7 @@
 
 #include "tessera/banded/tridiagonal/segments.hpp"
 #include "tessera/banded/tridiagonal/team_pieces.hpp"
+#include "tessera/exec/lanes.hpp"
 
 namespace tessera::detail::kernel {
 
@@ -11,7 +12,10 @@ struct SegmentTeams {
   using T = std::remove_pointer_t<decltype(Problem::b.data)>;
   using Span = typename Piece<Problem>::Span;
   static constexpr int rows = piece_rows<T>;
-  static constexpr int max_threads = sizeof(T) < 16 ? 512 : 256;  // As scratch allows.
+  static constexpr int most_threads = sizeof(T) < 16 ? 512 : 256;  // As scratch allows.
+  /// A substitution gains from the half more threads that fit if its registers are capped.
+  static constexpr int max_threads =
+      most_threads * (std::same_as<Span, SubstitutionSpan<T>> ? 3 : 2) / 2;
   static constexpr int min_teams = 1;
   static constexpr int most_lines = 128;
   static constexpr int thread_bytes =
@@ -30,49 +34,79 @@ struct SegmentTeams {
     const auto& b = segments.problem.b;
     launch_lean_teams("tessera::tridiagonal::segments", exec,
                       {b.cols * groups * segments.per_line * b.slabs(), threads,
-                       Index{threads} * thread_bytes + most_lines},
+                       Index{threads} * thread_bytes + Index{sizeof(Shared)}},
                       *this);
   }
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const Problem& problem = segments.problem;
-    Index rest = team.index;
-    const auto digit = [&](Index base) {
-      const Index whole = rest;
-      if (base > 1) rest = whole < base ? 0 : index_quotient(whole, base);
-      return whole - rest * base;
+    auto& shared =
+        *reinterpret_cast<Shared*>(static_cast<char*>(team.scratch) + threads * thread_bytes);
+    const auto access = [&](const Place& at) {
+      return TeamPieces<Team, rows>{team,          walks,     line_bits, at.slab,
+                                    at.first_line, at.column, top_of(at)};
     };
-    const Index column = digit(problem.b.cols);
-    const Index first_line = digit(groups) << line_bits;
-    const auto segment = static_cast<int>(digit(segments.per_line));
-    const Index top = Index{segment} * segments.rows_each;
-    const TeamPieces<Team, rows> access{team, walks, line_bits, rest, first_line, column, top};
+    const Place start = place_of(team.index);
+    if (team.rank == 0) shared.place = start;
     Piece<Problem> piece;
-    const Span own = piece.load(problem, access);
-
-    const SpanTree<Span> tree{static_cast<Span*>(team.scratch),
-                              ceil_div(count_before(problem.b.rows, top, segments.rows_each), rows),
-                              line_bits};
-    bool* const safe = static_cast<bool*>(team.scratch) + Index{threads} * thread_bytes;
-    const TeamThreads<Team> workers(team, threads);
+    const Span own = piece.load(problem, access(start));
     team.barrier();  // The spans take the place of the transposes.
+
+    const Place& at = shared.place;
+    const SpanTree<Span> tree{
+        static_cast<Span*>(team.scratch),
+        ceil_div(count_before(problem.b.rows, top_of(at), segments.rows_each), rows), line_bits};
+    const Lanes<Team> workers{team, threads, team.rank};
     tree.spans[team.rank] = own;
     team.barrier();
     tree.join(workers);
-    const bool leads = team.rank < count_before(problem.b.count, first_line, 1 << line_bits);
-    const Index p = rest * problem.b.count + first_line + team.rank;
-    if (leads) {
-      segments.exchange(tree.spans[team.rank], p, column, segment);
-      safe[team.rank] = tree.spans[team.rank].is_safe();
-    }
+    const auto as_leader = [&](const auto& act) {
+      if (team.rank < 1 << line_bits && at.first_line + team.rank < problem.b.count)
+        act(at.slab * problem.b.count + at.first_line + team.rank);
+    };
+    as_leader([&](Index p) {
+      segments.exchange(tree.spans[team.rank], p, at.column, at.segment);
+      shared.safe[team.rank] = tree.spans[team.rank].is_safe();
+    });
     if (segments.pass == Segments<Problem>::Pass::first) return;
     team.barrier();
     tree.split(workers);
     piece.finish(tree.spans[team.rank].ends);
     team.barrier();
-    access.store(0, problem.b, problem.b.rows, piece.x, [&](int line) { return safe[line]; });
-    if (leads && segment == 0) segments.conclude(safe[team.rank], p, column);
+    access(at).store(0, problem.b, problem.b.rows, piece.x,
+                     [&](int line) { return shared.safe[line]; });
+    as_leader([&](Index p) {
+      if (at.segment == 0) segments.conclude(shared.safe[team.rank], p, at.column);
+    });
+  }
+
+ private:
+  struct Place {
+    Index column;
+    Index first_line;
+    int segment;
+    Index slab;
+  };
+
+  /// It follows the threads' own scratch.
+  struct Shared {
+    Place place;  ///< Registers are too scarce to keep it.
+    bool safe[most_lines];
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Index top_of(const Place& at) const {
+    return Index{at.segment} * segments.rows_each;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Place place_of(Index rest) const {
+    const auto digit = [&](Index base) {
+      const Index whole = rest;
+      if (base > 1) rest = whole < base ? 0 : index_quotient(whole, base);
+      return whole - rest * base;
+    };
+    return {digit(segments.problem.b.cols), digit(groups) << line_bits,
+            static_cast<int>(digit(segments.per_line)), rest};
   }
 };
 
@@ -141,13 +175,13 @@ struct GpuTridiagonal {
     const Index run =
         b.batch_stride < b.row_stride ? lesser(64 / Index{sizeof(*b.data)}, b.count) : 1;
     auto lines = static_cast<int>(std::bit_ceil(static_cast<unsigned>(run)));
-    if (lines * pieces > Kernel::max_threads && lines / 2 * pieces <= Kernel::max_threads)
+    if (lines * pieces > Kernel::most_threads && lines / 2 * pieces <= Kernel::most_threads)
       lines = greater(lines / 2, 1);
     // Small teams wait least for their trees.
     constexpr int small_team = 128;
     while (2 * pieces * lines <= small_team && lines < b.count) lines *= 2;
     const auto own_pieces =
-        static_cast<int>(lines * pieces <= Kernel::max_threads ? pieces : 2 * small_team / lines);
+        static_cast<int>(lines * pieces <= Kernel::most_threads ? pieces : 2 * small_team / lines);
     Segments<Problem>{problem, own_pieces}.run(exec, [&](const Segments<Problem>& segments) {
       Kernel{segments, std::countr_zero(static_cast<unsigned>(lines))}.launch(exec);
     });

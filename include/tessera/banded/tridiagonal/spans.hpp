@@ -120,23 +120,24 @@ struct SpanTree {
   /// Leaves each whole line in its first span.
   template <class Workers>
   KOKKOS_FORCEINLINE_FUNCTION void join(const Workers& workers) const {
-    for (int apart = 1; apart < pieces; apart *= 2)
-      for_each_pair(workers, apart, [](Span& one, Span& next) { one.join(next); });
+    for (int level = 0; 1 << level < pieces; ++level)
+      for_each_pair(workers, level, [](Span& one, Span& next) { one.join(next); });
   }
 
   template <class Workers>
   KOKKOS_FORCEINLINE_FUNCTION void split(const Workers& workers) const {
-    int apart = 1;
-    while (apart < pieces) apart *= 2;
-    while ((apart /= 2) > 0)
-      for_each_pair(workers, apart, [](Span& one, Span& next) { one.split(next); });
+    int level = 0;
+    while (1 << level < pieces) ++level;
+    while (level-- > 0)
+      for_each_pair(workers, level, [](Span& one, Span& next) { one.split(next); });
   }
 
  private:
   template <class Workers, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_pair(const Workers& workers, int apart,
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_pair(const Workers& workers, int level,
                                                  const Visit& visit) const {
-    const int pairs = (pieces + apart - 1) / (2 * apart);
+    const int apart = 1 << level;
+    const int pairs = (pieces + apart - 1) >> (level + 1);
     workers.for_each(pairs << line_bits, [&](Index item) {
       const int pair = static_cast<int>(item) >> line_bits;
       Span* const one = spans + static_cast<int>(item) + ((2 * apart - 1) * pair << line_bits);

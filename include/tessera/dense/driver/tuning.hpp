@@ -88,9 +88,6 @@ inline constexpr int staged_sides = 32;
 /// The same where one matrix serves the whole batch.
 inline constexpr int shared_staged_sides = 128;
 
-/// In a block tridiagonal step, beyond the few that lanes solve together.
-inline constexpr int chain_sides_of_a_lane = 2;
-
 /// The members of a team, before it is cut to fit in scratch. Interleaved ones must fill a run of
 /// memory; otherwise small teams wait least for one another.
 constexpr int staged_members(int lanes, int scalar_bytes, bool interleaved) {

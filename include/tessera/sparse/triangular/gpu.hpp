@@ -19,7 +19,14 @@ class GpuFactoring {
     if (pattern.n == 0) return;
     const arch::Gpu gpu = arch::gpu_of(exec);
     const auto area = static_cast<int>(pattern.area());
-    threads_ = lesser(ceil_div(area, gpu.warp_threads) * gpu.warp_threads, arch::most_row_threads);
+    const bool eliminates = recipe.elimination != Elimination::none;
+    levels_ = eliminates ? schedule.level_starts : std::vector{0, pattern.n};
+    // Two entries each waste fewer instructions but take longer, which pays if a level fills the
+    // GPU.
+    const Index in_a_level = pattern.n / (std::ssize(levels_) - 1);
+    const int wanted = ceil_div(area, in_a_level * area > exec.concurrency() ? 2 : 1);
+    threads_ =
+        lesser(ceil_div(wanted, gpu.warp_threads) * gpu.warp_threads, arch::most_row_threads);
     const Index block_bytes = Index{sizeof(F)} * area + 2 * Index{sizeof(int)};
     const auto blocks =
         static_cast<int>(greater(threads_ * arch::row_bytes_of_a_thread / block_bytes, 3));
@@ -33,8 +40,6 @@ class GpuFactoring {
       teams_ = lesser(teams_, ceil_div(pattern.n, blocks));
       workspace_ = uninitialized_array<F, Home>(home, "tessera::pivots", teams_ * blocks * area);
     }
-    const bool eliminates = recipe.elimination != Elimination::none;
-    levels_ = eliminates ? schedule.level_starts : std::vector{0, pattern.n};
     if (eliminates)  // The counter of the turns follows them.
       finished_ = zeroed_array<int, Home>(home, "tessera::finished", Index{pattern.n} + 1);
   }

@@ -10,11 +10,11 @@ namespace tessera::detail::kernel {
 
 /// Block Jacobi on a GPU. A team copies some diagonal blocks of A to scratch, where a few lanes
 /// invert each.
-template <class T, class F, int Rows = 3>
+template <class T, class F>
 struct InvertPivots {
   static constexpr int max_threads = 256;
   static constexpr int min_teams = sizeof(F) < 16 ? 2 : 1;
-  static constexpr Blocking cut{4, Rows, 2, 2};
+  static constexpr Blocking cut{4, 4, 2, 2};
 
   Factoring<T, F> factoring;
   int lanes;  ///< Of a block: a power of two, within a warp.

@@ -3,6 +3,7 @@
 #include "tessera/banded/lines/single.hpp"
 #include "tessera/dense/driver/stage.hpp"
 #include "tessera/exec/batch.hpp"
+#include "tessera/exec/lanes.hpp"
 
 namespace tessera::detail::kernel {
 
@@ -43,8 +44,8 @@ struct StagedLines {
     arch::await_copies<0>();
     team.barrier();
     const auto parts = static_cast<int>(field.cols);
-    if (team.rank < present * parts) {
-      T* const own = scratch + (team.rank / parts * spacing + team.rank % parts);
+    if (const int rank = with_warps_rotated(team, max_threads).rank; rank < present * parts) {
+      T* const own = scratch + (rank / parts * spacing + rank % parts);
       solve_line(factors, MatrixRef<T, int>{own, static_cast<int>(field.rows), 1, parts, 1}, [] {});
     }
     team.barrier();

@@ -57,7 +57,7 @@ struct SegmentTeams {
     const SpanTree<Span> tree{
         static_cast<Span*>(team.scratch),
         ceil_div(count_before(problem.b.rows, top_of(at), segments.rows_each), rows), line_bits};
-    const Lanes<Team> workers{team, threads, team.rank};
+    const Lanes<Team> workers{team, threads, with_warps_rotated(team, threads).rank};
     tree.spans[team.rank] = own;
     team.barrier();
     tree.join(workers);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/arch/scratch.hpp"
+#include "tessera/exec/lanes.hpp"
 #include "tessera/exec/run.hpp"
 #include "tessera/sparse/triangular/chunks.hpp"
 #include "tessera/sparse/triangular/turns.hpp"
@@ -60,8 +61,9 @@ struct ChunkRoom {
 /// `Pivots` the blocks are the inverse pivots, and the unknowns are those of r.
 template <class T, class F, bool Pivots>
 struct ChunkProducts {
-  static constexpr int max_threads = 256;
-  static constexpr int min_teams = sizeof(T) < 16 ? 5 : 4;
+  static constexpr int threads = arch::sweep_threads;
+  static constexpr int max_threads = threads;
+  static constexpr int min_teams = sizeof(T) < 16 ? 10 : 8;
 
   RowSweep<T, F> sweep;
   Post<T> post;
@@ -70,12 +72,12 @@ struct ChunkProducts {
   const ChunkStart* starts;
   Index chunks;
   int* counters = nullptr;  ///< Of the two sweeps, which the pivots reset.
-  int threads = arch::sweep_threads;
   int b = sweep.pattern.block_size;
   SmallDivisor by_b{b};
 
   template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
+  KOKKOS_FUNCTION void operator()(const Team& given) const {
+    const Team team = with_warps_rotated(given, threads);
     if (Pivots && counters && team.index == 0 && team.rank < 2) counters[team.rank] = 0;
     turns.for_each(team, [&](Index turn) {
       const Index taken = sweep.z.cols == 1 ? turn : index_quotient(turn, sweep.z.cols);

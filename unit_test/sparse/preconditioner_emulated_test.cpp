@@ -63,7 +63,7 @@ TEST(EmulatedFactors, WaitForTeamsThatRunBesideThem) {
   for (const Form form : {Form::ilu, Form::dilu, Form::upper}) {
     for (const Index vectors : {1, 3})
       EXPECT_TRUE(verify({kind_of<double>(), run, true},
-                         {.form = form, .pattern = {120, 120}, .vectors = vectors}));
+                         {.form = form, .pattern = {160, 160, 2, 5}, .vectors = vectors}));
   }
 }
 

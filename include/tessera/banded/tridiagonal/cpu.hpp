@@ -12,21 +12,21 @@ struct OwnPiece {
   Index column;
   Index top;
 
-  Index first_row() const { return top; }
+  KOKKOS_FUNCTION Index first_row() const { return top; }
 
   template <class Entry, class T, int Rows>
-  void load(int /*operand*/, const Lines<Entry>& lines, Index length, T (&piece)[Rows],
-            int absent) const {
+  KOKKOS_FUNCTION void load(int /*operand*/, const Lines<Entry>& lines, Index length,
+                            T (&piece)[Rows], int absent) const {
     const MatrixRef<Entry> own = lines.from(slab, line).columns(lines.cols > 1 ? column : 0, 1);
     for (int c = 0; c < Rows; ++c)
       piece[c] = top + c < length ? own(top + c, 0) : static_cast<real_t<T>>(absent);
   }
   template <class T>
-  T entry(const Lines<const T>& lines, Index length, Index i) const {
+  KOKKOS_FUNCTION T entry(const Lines<const T>& lines, Index length, Index i) const {
     return i < length ? lines.from(slab, line)(i, 0) : T{};
   }
   template <class Entries>
-  static void settle(int /*operand*/, Entries& /*piece*/) {}
+  KOKKOS_FUNCTION static void settle(int /*operand*/, Entries& /*piece*/) {}
 };
 
 /// A few long lines on a CPU: threads share the segments.

@@ -45,10 +45,15 @@ struct Gemv {
   KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, Alpha alpha, const AView& A,
                                              const XView& x, Beta beta, const YView& y) {
     const auto workers = callers.workers();
-    workers.barrier();
     if constexpr (!ViewOfRank<AView, 3>) {
-      return one_gemv(workers, op_of<Trans>, alpha, input(A), input(x), beta, ref(y));
+      // Views that are read after a barrier are kept in memory on a GPU.
+      const auto a = input(A);
+      const auto from = input(x);
+      const auto to = ref(y);
+      workers.barrier();
+      return one_gemv(workers, op_of<Trans>, alpha, a, from, beta, to);
     } else {
+      workers.barrier();
       using Entry = const element_of<AView>;
       const auto first = oriented(
           op_of<Trans>, MatrixRef<Entry>{static_cast<Entry*>(A.data()), extent_of(A, 1),

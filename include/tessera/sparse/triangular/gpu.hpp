@@ -32,13 +32,18 @@ class GpuFactoring {
         static_cast<int>(greater(threads_ * arch::row_bytes_of_a_thread / block_bytes, 3));
     room_.batch = std::clamp(blocks / 4, 1, 8);
     room_.held = blocks - room_.blocks();
+    // Fewer teams do better than rows that are not held, if scratch has room for a few.
+    const Index usual = (schedule.block_count / pattern.n - 1) * Index{5} / 4 + 2;
+    if (4 * (usual + blocks) * block_bytes <= gpu.lean_scratch_bytes)
+      room_.held = static_cast<int>(greater(room_.held, usual));
     // Registers let a GPU hold half of its threads at most.
     teams_ = greater(exec.concurrency() / threads_ / 2, 1);
     if (FactorInTurns<T, F, true>::index_bytes_of(pattern.block_size, room_) +
-            blocks * block_bytes >
+            room_.blocks() * block_bytes >
         gpu.lean_scratch_bytes) {
-      teams_ = lesser(teams_, ceil_div(pattern.n, blocks));
-      workspace_ = uninitialized_array<F, Home>(home, "tessera::pivots", teams_ * blocks * area);
+      teams_ = lesser(teams_, ceil_div(pattern.n, room_.blocks()));
+      workspace_ =
+          uninitialized_array<F, Home>(home, "tessera::pivots", teams_ * room_.blocks() * area);
     }
     if (eliminates)  // The counter of the turns follows them.
       finished_ = zeroed_array<int, Home>(home, "tessera::finished", Index{pattern.n} + 1);

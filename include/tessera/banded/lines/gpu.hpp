@@ -46,7 +46,8 @@ struct StagedLines {
     const auto parts = static_cast<int>(field.cols);
     if (const int rank = with_warps_rotated(team, max_threads).rank; rank < present * parts) {
       T* const own = scratch + (rank / parts * spacing + rank % parts);
-      solve_line(factors, MatrixRef<T, int>{own, static_cast<int>(field.rows), 1, parts, 1}, [] {});
+      solve_line<true>(factors, MatrixRef<T, int>{own, static_cast<int>(field.rows), 1, parts, 1},
+                       [] {});
     }
     team.barrier();
     stage.store(team.rank, max_threads, scratch, first, present, shift);

@@ -15,6 +15,7 @@ struct LineFactors {
   Index n;
   int width;  ///< Of L and of U. It is a power of two if a window can hold it.
   bool periodic;
+  bool swaps_rows;
 
   KOKKOS_FORCEINLINE_FUNCTION Index step_entries() const { return n * (2 * width + 1); }
   KOKKOS_FORCEINLINE_FUNCTION int swap(Index j) const { return swaps[j]; }

@@ -45,8 +45,14 @@ struct SingleRows {
   }
 };
 
-/// Solves one column of scalars or Packs, in a window if the factors fit one.
-template <class T, class Element, class Integer, class Tick>
+template <class T>
+struct UnswappedFactors : LineFactors<T> {
+  KOKKOS_FORCEINLINE_FUNCTION static int swap(Index /*j*/) { return 0; }
+};
+
+/// Solves one column of scalars or Packs, in a window if the factors fit one. `SkipsSwaps` adds
+/// shorter code for narrow factors that have none.
+template <bool SkipsSwaps = false, class T, class Element, class Integer, class Tick>
 KOKKOS_FORCEINLINE_FUNCTION void solve_line(const LineFactors<T>& given,
                                             const MatrixRef<Element, Integer> line,
                                             const Tick& tick) {
@@ -62,7 +68,11 @@ KOKKOS_FORCEINLINE_FUNCTION void solve_line(const LineFactors<T>& given,
   unrolled<window_widths>([&](auto choice) {
     constexpr int width = 1 << decltype(choice){};
     if (given.width != width) return;
-    const LineFactors<T> factors{given.steps, given.swaps, given.n, width, given.periodic};
+    const LineFactors<T> factors{given.steps, given.swaps, given.n, width, given.periodic, true};
+    if constexpr (SkipsSwaps && width <= 2) {
+      if (!given.swaps_rows)
+        return substitute_in_window<width, width>(UnswappedFactors<T>{factors}, line.rows, x, tick);
+    }
     substitute_in_window<width, width>(factors, line.rows, x, tick);
   });
 }

@@ -218,7 +218,7 @@ TEST_P(Gtsv, ASingularMemberGetsItsInfoAndSparesTheOthers) {
 }
 
 TEST_P(Gtsv, InsulatedEndsAreSingularAsInLapack) {
-  for (const Index n : {2, 7, 100}) {
+  for (const Index n : {2, 7, 60, 100, 128}) {
     GtsvCall call(GetParam().kind,
                   {.count = 9, .n = n, .matrices = Tridiagonals::laplacian, .scale = 49});
     for (const Index end : {Index{0}, n - 1}) call.D.set({4, end, 0}, {49});
@@ -237,9 +237,11 @@ const Route<GtsvCall> gtsv_routes[] = {
     {kind_of<double>(), "serial", gtsv_in_kernel<double, Workers::serial>},
     {kind_of<double>(), "team", gtsv_in_kernel<double, Workers::team>},
     TESSERA_WITH_EMULATOR({kind_of<double>(), "emulated", batched_gtsv<double, EmulatedGpu>}, )
-        TESSERA_MORE_SCALARS(batched_gtsv_route<float>(), batched_gtsv_route<ComplexDouble>(),
-                             TESSERA_WITH_EMULATOR({kind_of<ComplexDouble>(), "emulated",
-                                                    batched_gtsv<ComplexDouble, EmulatedGpu>}))};
+        TESSERA_MORE_SCALARS(
+            batched_gtsv_route<float>(), batched_gtsv_route<ComplexDouble>(),
+            TESSERA_WITH_EMULATOR(
+                {kind_of<float>(), "emulated", batched_gtsv<float, EmulatedGpu>},
+                {kind_of<ComplexDouble>(), "emulated", batched_gtsv<ComplexDouble, EmulatedGpu>}))};
 
 TESSERA_RUN_SUITE(All, Gtsv, gtsv_routes);
 

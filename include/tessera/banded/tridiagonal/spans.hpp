@@ -48,7 +48,7 @@ struct TridiagonalSpan {
     const Relation<T> cut{tail.left * at_cut, -tail.right * next.head.right * at_cut,
                           less_product(tail.value, tail.right, next.head.value) * at_cut};
     const Relation<T> last = next.tail;
-    const T at_last = inverse_pivot(T{1} - last.left * cut.right);
+    const T at_last = inverse_pivot(T{1} - last.left * cut.right, pivot_size(at_cut));
     head = head.through(cut);
     tail = {-last.left * cut.left * at_last, last.right * at_last,
             less_product(last.value, last.left, cut.value) * at_last};
@@ -70,9 +70,11 @@ struct TridiagonalSpan {
   KOKKOS_FORCEINLINE_FUNCTION bool is_safe() const { return doubts != needs_pivoting; }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION T inverse_pivot(T pivot) {
+  /// An earlier pivot may have `magnified` the rounding errors in its terms.
+  KOKKOS_FORCEINLINE_FUNCTION T inverse_pivot(T pivot, real_t<T> magnified = 1) {
     const T inverse = reciprocal_of(pivot);
-    if (!(pivot_size(inverse) < most_cancellation<T>)) doubts = needs_pivoting;
+    if (!(pivot_size(inverse) * greater(magnified, real_t<T>{1}) < most_cancellation<T>))
+      doubts = needs_pivoting;
     return inverse;
   }
 };

@@ -136,9 +136,7 @@ class LineSolver {
                                                   {options.backend, options.explain},
                                                   on_device(exec, band.steps),
                                                   on_device(exec, band.swaps)});
-    held->factors = {held->steps.data(),     held->swaps.data(),
-                     std::ssize(band.swaps), band.width,
-                     options.periodic,       std::ranges::any_of(band.swaps, std::identity{})};
+    held->factors = band.factors_in(held->steps.data(), held->swaps.data());
     held_ = detail::UntilFinalize<Held>(held);
     return *held;
   }

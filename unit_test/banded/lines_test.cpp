@@ -168,9 +168,9 @@ void solve_field(const FieldCall& call, const View& field) {
       band.add_diagonal(k, [&](Index j) { return call.AB.sent({call.ku + k, j, 0}).as<T>(); });
     band.factor("emulated");
     const detail::LineAxes axes("emulated", call.axis, {detail::FieldShape(field)});
-    detail::spec::run(Space(), detail::LineProblem<T>{{band.steps.data(), band.swaps.data(),
-                                                       call.n(), band.width, call.periodic},
-                                                      detail::lines_as<T>(axes, field)});
+    detail::spec::run(Space(),
+                      detail::LineProblem<T>{band.factors_in(band.steps.data(), band.swaps.data()),
+                                             detail::lines_as<T>(axes, field)});
   }
 }
 

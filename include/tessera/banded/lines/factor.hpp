@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "tessera/banded/lines/problem.hpp"
@@ -68,6 +69,12 @@ class HostBand {
       for (Index d = 1; d <= lesser(lesser(lower_ + upper_, width), n_ - 1 - j); ++d)
         step[width + d] = unless_faded(quotient(a(j, j + d), a(j, j)));
     }
+  }
+
+  /// With copies of the two arrays, which may lie on a device.
+  LineFactors<T> factors_in(const T* all_steps, const int* all_swaps) const {
+    return {all_steps, all_swaps, n_,
+            width,     periodic_, std::ranges::any_of(swaps, std::identity{})};
   }
 
   std::vector<T> steps;

@@ -30,9 +30,9 @@ class GpuFactoring {
     const Index block_bytes = Index{sizeof(F)} * area + 2 * Index{sizeof(int)};
     const auto blocks =
         static_cast<int>(greater(threads_ * arch::row_bytes_of_a_thread / block_bytes, 3));
-    room_.batch = std::clamp(blocks / 4, 1, 8);
+    room_.batch = std::clamp(blocks / 4, 1, arch::largest_row_batch);
     room_.held = blocks - room_.blocks();
-    // Fewer teams do better than rows that are not held, if scratch has room for a few.
+    // Most rows are within a quarter of the mean. Holding them is worth fewer teams, down to four.
     const Index usual = (schedule.block_count / pattern.n - 1) * Index{5} / 4 + 2;
     if (4 * (usual + blocks) * block_bytes <= gpu.lean_scratch_bytes)
       room_.held = static_cast<int>(greater(room_.held, usual));

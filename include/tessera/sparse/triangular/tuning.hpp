@@ -18,6 +18,8 @@ inline constexpr int narrow_front_on_gpu = 2;
 inline constexpr int most_row_threads = 256;
 /// A row's blocks may take this much scratch for each, which lets registers limit the teams.
 inline constexpr int row_bytes_of_a_thread = 208;
+/// The blocks of an earlier row that a team fetches at once. Few rows have more in a triangle.
+inline constexpr int largest_row_batch = 8;
 inline constexpr int inverting_threads = 64;
 inline constexpr int sweep_threads = 128;
 /// The scratch of a chunk. Bytes on their way there are what keeps memory busy.

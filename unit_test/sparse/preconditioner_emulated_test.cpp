@@ -62,8 +62,9 @@ TEST(EmulatedFactors, WaitForTeamsThatRunBesideThem) {
   };
   for (const Form form : {Form::ilu, Form::dilu, Form::upper}) {
     for (const Index vectors : {1, 3})
-      EXPECT_TRUE(verify({kind_of<double>(), run, true},
-                         {.form = form, .pattern = {160, 160, 2, 5}, .vectors = vectors}));
+      EXPECT_TRUE(
+          kernel_tests::verify({kind_of<double>(), run, true},
+                               {.form = form, .pattern = {160, 160, 2, 5}, .vectors = vectors}));
   }
 }
 

@@ -135,7 +135,7 @@ class RingOfColumns {
       r += rows;
     };
     TESSERA_NO_UNROLL
-    while (r + 3 <= below) take(Constant<4>{});
+    while (r + 3 <= below) take(Constant<4>{});  // NOLINT(bugprone-infinite-loop)
     if (r + 1 <= below) take(Constant<2>{});
     if (r <= below) take(Constant<1>{});
   }

@@ -86,7 +86,8 @@ class RingOfSides {
       return base + (turn & 1) * crew_.tile * pitch_;
     };
     const auto pivots_in = [&](T* base, int turn) {
-      return reinterpret_cast<int*>(base + pivots_start_) + (turn & 1) * crew_.tile;
+      const int half = (turn & 1) * crew_.tile;
+      return reinterpret_cast<int*>(base + pivots_start_) + half;
     };
     TESSERA_NO_UNROLL
     for (int turn = -lead - 1; turn < tiles + lag; ++turn) {

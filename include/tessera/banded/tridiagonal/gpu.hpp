@@ -41,8 +41,8 @@ struct SegmentTeams {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const Problem& problem = segments.problem;
-    auto& shared =
-        *reinterpret_cast<Shared*>(static_cast<char*>(team.scratch) + threads * thread_bytes);
+    const int own_bytes = threads * thread_bytes;
+    auto& shared = *reinterpret_cast<Shared*>(static_cast<char*>(team.scratch) + own_bytes);
     const auto access = [&](const Place& at) {
       return TeamPieces<Team, rows>{team,          walks,     line_bits, at.slab,
                                     at.first_line, at.column, top_of(at)};

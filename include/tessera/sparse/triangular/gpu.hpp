@@ -29,7 +29,7 @@ class GpuFactoring {
         lesser(ceil_div(wanted, gpu.warp_threads) * gpu.warp_threads, arch::most_row_threads);
     const Index block_bytes = Index{sizeof(F)} * area + 2 * Index{sizeof(int)};
     const auto blocks =
-        static_cast<int>(greater(threads_ * arch::row_bytes_of_a_thread / block_bytes, 3));
+        static_cast<int>(greater(Index{threads_} * arch::row_bytes_of_a_thread / block_bytes, 3));
     room_.batch = std::clamp(blocks / 4, 1, arch::largest_row_batch);
     room_.held = blocks - room_.blocks();
     // Most rows are within a quarter of the mean. Holding them is worth fewer teams, down to four.

@@ -208,15 +208,15 @@ struct FactorInTurns {
     /// Gauss-Jordan, from one copy of the pivot to the other at each step. It stores the inverse,
     /// and returns the copy that has it.
     KOKKOS_FORCEINLINE_FUNCTION const F* invert() const {
-      const int b = of.b;
+      const int size = of.b;
       F* old = pivot;
       F* fresh = pivot + of.area;
       TESSERA_NO_UNROLL
-      for (int k = 0; k < b; ++k) {
-        const F* const column = old + k * b;
+      for (int k = 0; k < size; ++k) {
+        const F* const column = old + k * size;
         int swap = k;
         F largest = column[k];
-        for (int i = k + 1; i < b; ++i) {
+        for (int i = k + 1; i < size; ++i) {
           const bool is_larger = pivot_size(column[i]) > pivot_size(largest);
           swap = is_larger ? i : swap;
           largest = is_larger ? column[i] : largest;
@@ -228,8 +228,8 @@ struct FactorInTurns {
         }
         for_each(1, [&](int /*one*/, Entry at) {
           const int row = at.i == swap ? k : at.i;
-          const F above = at.j == k ? F(1) : old[at.j * b + swap];
-          const F own = at.j == k ? F(0) : old[at.j * b + row];
+          const F above = at.j == k ? F(1) : old[at.j * size + swap];
+          const F own = at.j == k ? F(0) : old[at.j * size + row];
           const F quotient = divider.multiplier(at.i == k ? above : column[row]);
           fresh[at.place] = at.i == k ? quotient : less_product(own, quotient, above);
         });
@@ -238,8 +238,8 @@ struct FactorInTurns {
       }
       for_each(1, [&](int /*one*/, Entry at) {
         int j = at.j;
-        for (int k = 0; k < b; ++k) j = j == k ? swaps[k] : j == swaps[k] ? k : j;
-        factoring.block(position)[at.place] = fresh[at.place] = old[j * b + at.i];
+        for (int k = 0; k < size; ++k) j = j == k ? swaps[k] : j == swaps[k] ? k : j;
+        factoring.block(position)[at.place] = fresh[at.place] = old[j * size + at.i];
       });
       team.barrier();
       return fresh;

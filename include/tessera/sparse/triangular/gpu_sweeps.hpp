@@ -203,7 +203,7 @@ struct ChunkProducts {
         left -= count * ways;
       };
       TESSERA_NO_UNROLL
-      while (left > 3 * ways) take(Constant<4>{});
+      while (left > 3 * ways) take(Constant<4>{});  // NOLINT(bugprone-infinite-loop)
       if (left > ways) take(Constant<2>{});
       if (left > 0) take(Constant<1>{});
       total = sum;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/dense/driver/fixed_order.hpp"
 #include "tessera/dense/driver/in_place.hpp"
 #include "tessera/dense/driver/packed.hpp"
 
@@ -18,6 +19,7 @@ struct CpuDense {
     using T = std::remove_const_t<Entry>;
     const Index count = systems.count();
     if constexpr (!Scalar<Step>) {  // Reflectors do not work on Packs.
+      if (run_with_fixed_order(exec, algorithm, systems)) return;
       const PackedSystems packed(algorithm, systems);
       EachLane<T, Exec> lanes;
       if (count > 1 && !systems.a.empty() &&

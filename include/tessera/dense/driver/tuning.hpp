@@ -106,6 +106,10 @@ inline constexpr Blocking packed_blocking =
 
 /// Up to this order a CPU takes several Packs at once, so that no load waits for the last stores.
 inline constexpr int tiny_order = 6;
+/// Up to this order a CPU has a kernel for each. That halves the time, and costs half a second of
+/// compiling for each order and routine.
+template <class T>
+inline constexpr int fixed_order = is_complex<T> ? 0 : 6;
 
 /// Inside a user's kernel: the most rows that one warp takes, and that a thread unrolls.
 inline constexpr int warp_rows = 64;

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "tessera/dense/driver/tuning.hpp"
+#include "tessera/dense/triangular/diagonal.hpp"
+#include "tessera/exec/batch.hpp"
+
+namespace tessera::detail::kernel {
+
+/// PackedSystems for an order that the compiler knows, and at most one right-hand side. With so few
+/// entries, loops and a workspace would cost several times the arithmetic.
+template <int Order, class Algorithm, class Entry, class Step>
+struct FixedOrderSystems {
+  using T = std::remove_const_t<Entry>;
+  using P = Pack<T>;
+
+  Algorithm algorithm;
+  Systems<Entry, Step> systems;
+
+  void operator()(Index begin, Index end) const {
+    const FixedOrderSystems self = *this;  // No store can change a local copy.
+    for (Index p = begin; p < end; p += P::size) self.solve(p);
+  }
+
+ private:
+  template <class Visit>
+  [[gnu::always_inline]] static void for_each_entry(const Visit& visit) {
+    TESSERA_UNROLL
+    for (int i = 0; i < Order; ++i) {
+      TESSERA_UNROLL
+      for (int j = 0; j < (Algorithm::lower_triangle ? i + 1 : Order); ++j) visit(i, j);
+    }
+  }
+
+  /// Calls visit(held, stored) for each pivot of the first `lanes`. Those past the end of the batch
+  /// repeat its last member.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_pivot(Index p, int lanes, int* pivots,
+                                             const Visit& visit) const {
+    for (int lane = 0; systems.steps.cols > 0 && lane < lanes; ++lane) {
+      const auto stored = systems.steps[lesser(p + lane, systems.count() - 1)];
+      for (int k = 0; k < Order; ++k) visit(pivots[k * P::size + lane], stored(k, 0));
+    }
+  }
+
+  [[gnu::flatten]] void solve(Index p) const {
+    P a[Order * Order];
+    P b[Order];
+    int pivots[Order * P::size] = {};
+    const bool has_side = systems.b.cols > 0;
+    const bool has_pivots = has_own_pivots<Algorithm> || systems.steps.cols > 0;
+    const BatchLanes<Entry> matrices(systems.a, p);
+
+    for_each_entry([&](int i, int j) { a[i * Order + j] = matrices.load(i, j); });
+    if (has_side) {
+      const BatchLanes<T> sides(systems.b, p);
+      for (int i = 0; i < Order; ++i) b[i] = sides.load(i, 0);
+    }
+    if constexpr (std::is_const_v<Step>)
+      for_each_pivot(p, P::size, pivots, [](int& held, Step step) { held = narrowed_step(step); });
+
+    const Info<P> info = algorithm.template run<Blocking{.width = Order, .lines = 0}>(
+        OneThread{}, MatrixRef<P>{a, Order, Order, Order, 1},
+        MatrixRef<P>{b, Order, has_side ? 1 : 0, 1, 1},
+        MatrixRef<int>{pivots, Order, has_pivots ? P::size : 0, P::size, 1});
+
+    if (has_side) {
+      const BatchLanes<T> sides(systems.b, p);
+      for (int i = 0; i < Order; ++i) sides.store(i, 0, b[i]);
+    }
+    if constexpr (!std::is_const_v<Entry>) {
+      const int present = count_before(systems.count(), p, P::size);
+      for_each_entry([&](int i, int j) { matrices.store(i, j, a[i * Order + j]); });
+      for_each_pivot(p, present, pivots,
+                     [](int held, Step& step) { step = static_cast<Step>(held); });
+      for (int lane = 0; lane < present; ++lane) systems.info[p + lane](0, 0) = info.of[lane];
+    }
+  }
+};
+
+/// False, with nothing done, if there is no such kernel for these systems.
+template <class Exec, class Algorithm, class Entry, class Step>
+bool run_with_fixed_order(const Exec& exec, const Algorithm& algorithm,
+                          const Systems<Entry, Step>& systems) {
+  using T = std::remove_const_t<Entry>;
+  constexpr int least = 2;
+  constexpr int most = arch::fixed_order<T>;
+  const Index order = systems.a.rows;
+  if (order < least || order > most || systems.a.cols != order || systems.b.cols > 1 ||
+      systems.count() <= 1)
+    return false;
+  with_constant<greater(most - least + 1, 0)>(static_cast<int>(order) - least, [&]<int Above>() {
+    launch_ranges("tessera::dense::fixed_order", exec, systems.count(), Pack<T>::size,
+                  FixedOrderSystems<least + Above, Algorithm, Entry, Step>{algorithm, systems});
+  });
+  return true;
+}
+
+}  // namespace tessera::detail::kernel

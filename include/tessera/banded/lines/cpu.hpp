@@ -51,6 +51,25 @@ class RunRows {
   mutable const T* next_ = nullptr;
 };
 
+/// Two Packs of lines as one element, so that each hides the other's chain of dependent steps.
+template <class T>
+struct PackPair {
+  Pack<T> first, second;
+
+  PackPair() = default;
+  KOKKOS_FORCEINLINE_FUNCTION PackPair(T value) : first(value), second(value) {}
+  KOKKOS_FORCEINLINE_FUNCTION PackPair(const Pack<T>& one, const Pack<T>& other)
+      : first(one), second(other) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION PackPair operator-(const PackPair& b) const {
+    return {first - b.first, second - b.second};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION PackPair operator*(const PackPair& b) const {
+    return {first * b.first, second * b.second};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void operator*=(const PackPair& b) { *this = *this * b; }
+};
+
 struct CpuLines {
   template <class Exec, class T>
   static void run(const Exec& exec, const LineProblem<T>& problem, const Options& /*options*/) {
@@ -58,9 +77,9 @@ struct CpuLines {
     if (field.empty() || field.members() == 0) return;
     if (field.in_runs() && field.cols == 1 && field.count >= Pack<T>::size)
       return in_runs(exec, problem);
-    if (!for_each_lane_group<T>(problem.routine, exec, field, false, field.rows * field.cols,
-                                field.all_bytes(),
-                                [problem](const auto& group) { in_lanes(problem, group); }))
+    const auto solve = [problem](const auto& group) { in_lanes(problem, group); };
+    if (!for_each_lane_group<T>(problem.routine, exec, field, false, 2 * field.rows * field.cols,
+                                field.all_bytes(), solve, 2))
       EachMember::run(exec, LinesInPlace<T>{problem});
   }
 
@@ -95,16 +114,20 @@ struct CpuLines {
     const MatrixRef<T> rows =
         as_one ? MatrixRef<T>{members.data, 1, n * parts, 0, members.row_stride / parts}
                : members.transposed();
-    const BatchLanes lanes(members.with(rows), 0);
-    Lookahead ahead = GroupColumn(members, group).lookahead(0, 0);
-    for (Index k = 0; k < rows.rows; ++k)
-      lanes.load_row(k, 0, rows.cols, group.work + k, rows.rows);
+    // A group of one way fills both halves of each pair with it.
+    const BatchLanes<T> halves[] = {{members.with(rows), 0},
+                                    {members.with(rows), (group.ways - 1) * P::size}};
+    const Index pitch = 2 * rows.rows;
+    auto* const pairs = reinterpret_cast<PackPair<T>*>(group.work);
+    Lookahead ahead = GroupColumn(members, group).lookahead(n * parts, 0);
+    for (Index k = 0; k < pitch; ++k)
+      halves[k % 2].load_row(k / 2, 0, rows.cols, group.work + k, pitch);
     for (Index k = 0; k < parts; ++k) {
-      solve_line(problem.factors, MatrixRef<P>{group.work + k, n, 1, parts, 1},
+      solve_line(problem.factors, MatrixRef<PackPair<T>>{pairs + k, n, 1, parts, 1},
                  [&]() __attribute__((always_inline)) { ahead(); });
     }
-    for (Index k = 0; k < rows.rows; ++k)
-      lanes.store_row(k, 0, rows.cols, group.work + k, rows.rows);
+    for (Index k = 0; k < pitch; ++k)
+      halves[k % 2].store_row(k / 2, 0, rows.cols, group.work + k, pitch);
   }
 };
 

@@ -17,15 +17,17 @@ struct LaneGroup {
 
 /// Calls solve(group) until all of `lines` are done, with `packs` of workspace for each way. False,
 /// with nothing done, if the lines are too few to fill the lanes or too long for a workspace.
+/// A group wants `usual_ways`, unless the lines are `in_runs`.
 template <class T, class Exec, class Sides, class Solve>
 bool for_each_lane_group(const char* routine, const Exec& exec, const Sides& lines, bool in_runs,
-                         Index packs, Index operand_bytes, const Solve& solve) {
+                         Index packs, Index operand_bytes, const Solve& solve,
+                         Index usual_ways = 1) {
   using P = Pack<T>;
   constexpr Index cached_packs = (Index{256} << 10) / sizeof(P);
   const Index count = lines.count;
   const Index padded = ceil_div(count, P::size) * P::size;
   const Index spacing = way_spacing<P>(packs);
-  const Index wanted = in_runs ? lesser(cached_packs / spacing, 2 * run_packs<P>) : 1;
+  const Index wanted = in_runs ? lesser(cached_packs / spacing, 2 * run_packs<P>) : usual_ways;
   const Index most_ways = ways_that_fit<P>(wanted, count, spacing);
   EachLane<T, Exec> lanes;
   if (count == 1 || 4 * count < P::size ||

@@ -96,7 +96,7 @@ KOKKOS_FORCEINLINE_FUNCTION Element substitute_behind(Element (&known)[Width], E
 /// Solves with L and U in place, where x(i) is a reference to an element. The factors have swap(j),
 /// and multiplier(j, d) and upper(j, d), which are zero outside them; scaled(j, value) and
 /// divided(j, sum) come before and after a row of U. Rows go a few at a time, so that their loads
-/// need not wait for the stores, and tick() follows each row of L.
+/// need not wait for the stores, and tick() follows each row of L and of U.
 template <int Lower, int Upper, class Factors, class Integer, class Line, class Tick>
 KOKKOS_FORCEINLINE_FUNCTION void substitute_in_window(const Factors& factors, Integer n,
                                                       const Line& x, const Tick& tick) {
@@ -125,6 +125,7 @@ KOKKOS_FORCEINLINE_FUNCTION void substitute_in_window(const Factors& factors, In
           known, factors.scaled(first + c, values[c]),
           [&](int d) { return factors.upper(first + c, d); },
           [&](const Element& sum) { return factors.divided(first + c, sum); });
+      tick();
     });
     unrolled<rows>([&](auto c) { x(first + c) = values[c]; });
   };

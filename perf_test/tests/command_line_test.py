@@ -58,8 +58,8 @@ class CommandLine(unittest.TestCase):
 
     def test_the_other_solvers_and_compat_calls_are_verified(self):
         flags = "--n 1,20 --nrhs 2 --layouts left,right"
-        bands = self.cases(f"band --routines pttrf,pttrs,gbtrf,gbtrs --kd 0,3 {flags}")
-        self.assertEqual((len(bands), len(self.cases(f"dense {flags}"))), (24, 8))
+        bands = self.cases(f"band --routines pttrf,pttrs,gbtrf,gbtrs,gbsv --kd 0,3 {flags}")
+        self.assertEqual((len(bands), len(self.cases(f"dense {flags}"))), (32, 8))
         for flags in ("gemm --sizes 3 --compat", "spmv --block-size 1 --calls plan,compat"):
             row = self.cases(flags)[0]["rows"][1]
             self.assertEqual((row["variant"], row["status"]), ("compat", "ok"))

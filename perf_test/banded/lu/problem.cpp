@@ -78,6 +78,13 @@ double verify(const LuProblem& problem, const Array& x, const Array& b) {
   return error;
 }
 
+Array random_sides(const LuProblem& problem) {
+  const Array& b = problem.b;
+  const Array sides = device::allocate(b.type, b.batch, b.rows, b.cols, problem.shape.layout);
+  device::fill_random(sides, 2);
+  return sides;
+}
+
 }  // namespace
 
 LuProblem::LuProblem(const SolverCase& of, int pivots_from)
@@ -111,18 +118,28 @@ Entry LuProblem::entry(const std::function<void()>& factor,
   }
   device::copy(given, a);
   factor();
-  const Array sides = device::allocate(b.type, b.batch, b.rows, b.cols, shape.layout);
-  device::fill_random(sides, 2);
+  const Array sides = random_sides(problem);
   return {solve,
           {[=] { device::copy(sides, problem.b); },
            [=] { return verify(problem, problem.b, sides); }, true}};
 }
 
-Routine describe_lu(const char* name, bool factors, decltype(Routine::contenders) contenders) {
+Entry LuProblem::fused_entry(const std::function<void()>& call) const {
+  const LuProblem problem = *this;
+  const Array sides = random_sides(problem);
+  const auto reset = [=] {
+    device::copy(problem.given, problem.a);
+    device::copy(sides, problem.b);
+  };
+  return {call, {reset, [=] { return verify(problem, problem.b, sides); }, true}};
+}
+
+Routine describe_lu(const char* name, bool factors, bool solves,
+                    decltype(Routine::contenders) contenders) {
   return {.name = name,
           .structure = Structure::band,
           .factors = factors,
-          .solves = !factors,
+          .solves = solves,
           .matrix_bytes =
               [](const SolverCase& shape) {
                 return ((3.0 * shape.kd + 1) * size_of(shape.type) + sizeof(int)) * shape.n;
@@ -132,8 +149,8 @@ Routine describe_lu(const char* name, bool factors, decltype(Routine::contenders
                 // Row swaps can make a band's U twice as wide.
                 constexpr double widths_of_u = 2;
                 return shape.over_columns([&](double below) {
-                  return factors ? below * (widths_of_u * below + 0.5)
-                                 : ((1 + widths_of_u) * below + 1) * shape.nrhs;
+                  return (factors ? below * (widths_of_u * below + 0.5) : 0) +
+                         ((1 + widths_of_u) * below + 1) * shape.nrhs;
                 });
               },
           .contenders = std::move(contenders)};

@@ -18,12 +18,15 @@ struct LuProblem {
 
   /// Takes the call that factors and the one that solves. A solve gets its factors beforehand.
   Entry entry(const std::function<void()>& factor, const std::function<void()>& solve) const;
+  /// For a call that does both.
+  Entry fused_entry(const std::function<void()>& call) const;
 
   /// `given` or `a` as a square matrix, of which only the band exists.
   Array square(const Array& stored) const;
 };
 
 /// The descriptor of an LU routine, but for its contenders.
-Routine describe_lu(const char* name, bool factors, decltype(Routine::contenders) contenders);
+Routine describe_lu(const char* name, bool factors, bool solves,
+                    decltype(Routine::contenders) contenders);
 
 }  // namespace tessera::bench

@@ -1,4 +1,4 @@
-// The descriptors of gbtrf and gbtrs, with kl = ku = kd.
+// The descriptors of gbtrf, gbtrs and gbsv, with kl = ku = kd.
 
 #include "banded/lu/problem.hpp"
 #include "device/views.hpp"
@@ -11,25 +11,24 @@ namespace {
 using namespace library;
 
 template <class T>
-Entry own(const SolverCase& shape) {
+Entry own(const SolverCase& shape, bool fused) {
   const LuProblem problem(shape, 0);
   const auto kd = static_cast<int>(shape.kd);
   const auto a = batch_view<T>(problem.a);
   const auto pivots = columns_view<int>(problem.pivots);
-  Entry entry = problem.entry(
-      [=, info = Flat<int>(problem.info, shape.batch)] {
-        batched::gbtrf(Exec(), kd, kd, a, pivots, info);
-      },
-      [=, b = batch_view<T>(problem.b)] {
-        batched::gbtrs(Exec(), Op::none, kd, kd, a, pivots, b);
-      });
+  const auto b = batch_view<T>(problem.b);
+  const Flat<int> info(problem.info, shape.batch);
+  Entry entry =
+      fused ? problem.fused_entry([=] { batched::gbsv(Exec(), kd, kd, a, pivots, b, info); })
+            : problem.entry([=] { batched::gbtrf(Exec(), kd, kd, a, pivots, info); },
+                            [=] { batched::gbtrs(Exec(), Op::none, kd, kd, a, pivots, b); });
   entry.backend = name(Backend::native);
   return entry;
 }
 
 #if defined(TESSERA_BENCH_MKL)
 template <ScalarType Type>
-Entry mkl_loop(peers::Kind<Type> kind, const SolverCase& shape) {
+Entry mkl_loop(peers::Kind<Type> kind, const SolverCase& shape, bool fused) {
   using namespace peers;
   using T = MklScalar<Type>;
   const LuProblem problem(shape.in_column_major(), 1);
@@ -46,20 +45,26 @@ Entry mkl_loop(peers::Kind<Type> kind, const SolverCase& shape) {
                                                &lda, member<int>(problem.pivots, p),
                                                member<T>(problem.b, p), &n, &problem.info[p]);
   };
-  return problem.entry(loop_over(shape.batch, factor), loop_over(shape.batch, solve));
+  const auto both = [=](Index p) {
+    factor(p);
+    solve(p);
+  };
+  return fused ? problem.fused_entry(loop_over(shape.batch, both))
+               : problem.entry(loop_over(shape.batch, factor), loop_over(shape.batch, solve));
 }
 #endif
 
+template <bool Fused>
 Contenders contenders(const SolverCase& shape, [[maybe_unused]] bool with_peers) {
   Contenders all{{own_library, "batched", [=] {
                     return for_scalar(shape.type,
-                                      [&](auto zero) { return own<decltype(zero)>(shape); });
+                                      [&](auto zero) { return own<decltype(zero)>(shape, Fused); });
                   }}};
 #if defined(TESSERA_BENCH_MKL)
   if (with_peers)
     all.push_back({"mkl", "loop", [=] {
-                     return peers::for_kind(shape.type,
-                                            [&](auto kind) { return mkl_loop(kind, shape); });
+                     return peers::for_kind(
+                         shape.type, [&](auto kind) { return mkl_loop(kind, shape, Fused); });
                    }});
 #elif defined(TESSERA_BENCH_CUDA)
   if (with_peers && shape.nrhs > 0) append(all, peers::cusparse_band(shape));
@@ -67,8 +72,9 @@ Contenders contenders(const SolverCase& shape, [[maybe_unused]] bool with_peers)
   return all;
 }
 
-const Register described{describe_lu("gbtrf", true, contenders),
-                         describe_lu("gbtrs", false, contenders)};
+const Register described{describe_lu("gbtrf", true, false, contenders<false>),
+                         describe_lu("gbtrs", false, true, contenders<false>),
+                         describe_lu("gbsv", true, true, contenders<true>)};
 
 }  // namespace
 }  // namespace tessera::bench::band_lu

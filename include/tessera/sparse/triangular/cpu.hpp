@@ -39,9 +39,13 @@ void sweep_rows(const RowSweep<T, F>& whole, Span span) {
   const int b = Size > 0 ? Size : pattern.block_size;
   const Index area = Index{b} * b;
   const int step = backward ? -1 : 1;
-  const auto prefetch = [&, step](const F* block) __attribute__((always_inline)) {
-    arch::Prefetcher(block, step * arch::sweep_ahead_bytes).fetch_range(area * Index{sizeof(F)});
-  };
+  // A block's lines go in the sweep's direction too: memory serves a zigzag more slowly.
+  const auto prefetch =
+      [&, step, first = backward ? area - 1 : 0](const F* block) __attribute__((always_inline)) {
+        arch::Prefetcher next(block + first, step * arch::sweep_ahead_bytes);
+        for (Index done = 0; done < area * Index{sizeof(F)}; done += arch::cache_line_bytes)
+          next.fetch_and_skip(Index{step} * arch::cache_line_bytes);
+      };
 
   int position = backward ? span.end - 1 : span.begin;
   for (int left = span.size(); left > 0; --left, position += step) {

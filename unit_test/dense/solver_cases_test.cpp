@@ -141,6 +141,17 @@ TEST_P(SolverSizes, BothSidesOfEachEdge) {
   }
 }
 
+TEST_P(SolverSizes, EachOrderThatHasAKernelOfItsOwn) {
+  for (Index n = 2; n <= 6; ++n) {
+    for (const Solver solver : every_solver) {
+      SolverCase what = any_solver_case(random_, solver, n, 19);
+      what.sides = 1;
+      what.side = Side::left;
+      expect_correct(what);
+    }
+  }
+}
+
 TEST_P(SolverSizes, LargeOrders) {
   for (const Index n : {64, 65, 81, 128, 129}) {
     for (const Solver solver : {Solver::gesv, Solver::invert, Solver::posv, Solver::gels})

@@ -83,12 +83,11 @@ bool run_with_fixed_order(const Exec& exec, const Algorithm& algorithm,
                           const Systems<Entry, Step>& systems) {
   using T = std::remove_const_t<Entry>;
   constexpr int least = 2;
-  constexpr int most = arch::fixed_order<T>;
-  const Index order = systems.a.rows;
-  if (order < least || order > most || systems.a.cols != order || systems.b.cols > 1 ||
-      systems.count() <= 1)
-    return false;
-  with_constant<greater(most - least + 1, 0)>(static_cast<int>(order) - least, [&]<int Above>() {
+  constexpr int kernels = greater(arch::fixed_order<T> - least + 1, 0);
+  const Index above = systems.a.rows - least;
+  if (above < 0 || systems.a.cols != systems.a.rows || systems.b.cols > 1) return false;
+  if (above >= kernels || systems.count() <= 1) return false;
+  with_constant<kernels>(static_cast<int>(above), [&]<int Above>() {
     launch_ranges("tessera::dense::fixed_order", exec, systems.count(), Pack<T>::size,
                   FixedOrderSystems<least + Above, Algorithm, Entry, Step>{algorithm, systems});
   });

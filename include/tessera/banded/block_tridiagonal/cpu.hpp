@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/banded/block_tridiagonal/problem.hpp"
+#include "tessera/dense/driver/lane_pivots.hpp"
 #include "tessera/exec/batch.hpp"
 
 namespace tessera::detail::kernel {
@@ -40,8 +41,7 @@ class HeldInLanes {
   template <Operand Which>
   void fetch(Index i) const {
     if constexpr (Which == Operand::pivots) {
-      for_each_pivot(i, P::size,
-                     [](int& held, const Step& stored) { held = narrowed_step(stored); });
+      load_pivots(chains_.pivots.at(i), p_, present_, block<Which>(i));
     } else {
       load(operand_of<Which>(chains_).read_only().at(i), block<Which>(i).data);
     }
@@ -50,7 +50,7 @@ class HeldInLanes {
   template <Operand Which>
   void put(Index i) const {
     if constexpr (Which == Operand::pivots) {
-      for_each_pivot(i, present_, [](int held, Step& stored) { stored = static_cast<Step>(held); });
+      store_pivots(chains_.pivots.at(i), p_, present_, block<Which>(i));
     } else {
       store(operand_of<Which>(chains_).at(i), block<Which>(i).data);
     }
@@ -59,15 +59,6 @@ class HeldInLanes {
   void await() const {}
 
  private:
-  template <class Move>
-  void for_each_pivot(Index i, int lanes, const Move& move) const {
-    const MatrixRef<int> held = block<Operand::pivots>(i);
-    for (int lane = 0; lane < lanes; ++lane) {
-      const auto stored = chains_.pivots.at(i)[p_ + lesser(lane, present_ - 1)];
-      for (Index k = 0; k < held.rows; ++k) move(held(k, lane), stored(k, 0));
-    }
-  }
-
   /// A block with no gaps between its rows is one long row.
   template <class Value>
   static BatchRef<Value> in_long_rows(const BatchRef<Value>& blocks) {

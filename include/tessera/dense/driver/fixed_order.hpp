@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/dense/driver/lane_pivots.hpp"
 #include "tessera/dense/driver/tuning.hpp"
 #include "tessera/dense/triangular/diagonal.hpp"
 #include "tessera/exec/batch.hpp"
@@ -31,23 +32,14 @@ struct FixedOrderSystems {
     }
   }
 
-  /// Calls visit(held, stored) for each pivot of the first `lanes`. Those past the end of the batch
-  /// repeat its last member.
-  template <class Visit>
-  [[gnu::always_inline]] void for_each_pivot(Index p, int lanes, int* pivots,
-                                             const Visit& visit) const {
-    for (int lane = 0; systems.steps.cols > 0 && lane < lanes; ++lane) {
-      const auto stored = systems.steps[lesser(p + lane, systems.count() - 1)];
-      for (int k = 0; k < Order; ++k) visit(pivots[k * P::size + lane], stored(k, 0));
-    }
-  }
-
   [[gnu::flatten]] void solve(Index p) const {
     P a[Order * Order];
     P b[Order];
-    int pivots[Order * P::size] = {};
+    int steps[Order * P::size] = {};
     const bool has_side = systems.b.cols > 0;
     const bool has_pivots = has_own_pivots<Algorithm> || systems.steps.cols > 0;
+    const MatrixRef<int> pivots{steps, Order, has_pivots ? P::size : 0, P::size, 1};
+    const int present = count_before(systems.count(), p, P::size);
     const BatchLanes<Entry> matrices(systems.a, p);
 
     for_each_entry([&](int i, int j) { a[i * Order + j] = matrices.load(i, j); });
@@ -55,23 +47,19 @@ struct FixedOrderSystems {
       const BatchLanes<T> sides(systems.b, p);
       for (int i = 0; i < Order; ++i) b[i] = sides.load(i, 0);
     }
-    if constexpr (std::is_const_v<Step>)
-      for_each_pivot(p, P::size, pivots, [](int& held, Step step) { held = narrowed_step(step); });
+    if constexpr (std::is_const_v<Step>) load_pivots(systems.steps, p, present, pivots);
 
     const Info<P> info = algorithm.template run<Blocking{.width = Order, .lines = 0}>(
         OneThread{}, MatrixRef<P>{a, Order, Order, Order, 1},
-        MatrixRef<P>{b, Order, has_side ? 1 : 0, 1, 1},
-        MatrixRef<int>{pivots, Order, has_pivots ? P::size : 0, P::size, 1});
+        MatrixRef<P>{b, Order, has_side ? 1 : 0, 1, 1}, pivots);
 
     if (has_side) {
       const BatchLanes<T> sides(systems.b, p);
       for (int i = 0; i < Order; ++i) sides.store(i, 0, b[i]);
     }
     if constexpr (!std::is_const_v<Entry>) {
-      const int present = count_before(systems.count(), p, P::size);
       for_each_entry([&](int i, int j) { matrices.store(i, j, a[i * Order + j]); });
-      for_each_pivot(p, present, pivots,
-                     [](int held, Step& step) { step = static_cast<Step>(held); });
+      store_pivots(systems.steps, p, present, pivots);
       for (int lane = 0; lane < present; ++lane) systems.info[p + lane](0, 0) = info.of[lane];
     }
   }

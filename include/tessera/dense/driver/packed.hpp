@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/dense/driver/lane_pivots.hpp"
 #include "tessera/dense/driver/tuning.hpp"
 #include "tessera/dense/triangular/diagonal.hpp"
 #include "tessera/exec/batch.hpp"
@@ -90,22 +91,13 @@ class PackedSystems {
     const bool has_pivots = has_own_pivots<Algorithm> || systems_.steps.cols > 0;
     const MatrixRef<int> pivots{reinterpret_cast<int*>(packed + pivots_start_), steps_,
                                 has_pivots ? P::size : 0, P::size, 1};
-    const Index listed_steps = systems_.steps.cols > 0 ? steps_ : 0;
-    if constexpr (std::is_const_v<Step>) {
-      for (int lane = 0; lane < P::size; ++lane) {
-        const auto own = systems_.steps[p + lesser(lane, present - 1)];
-        for (Index k = 0; k < listed_steps; ++k) pivots(k, lane) = narrowed_step(own(k, 0));
-      }
-    }
+    if constexpr (std::is_const_v<Step>) load_pivots(systems_.steps, p, present, pivots);
     const Info<P> info = algorithm_.template run<arch::packed_blocking<T>>(
         thread, MatrixRef<P>{packed, systems_.a.rows, systems_.a.cols, a_pitch_, 1},
         MatrixRef<P>{packed + b_start_, systems_.b.rows, systems_.b.cols, b_pitch_, 1}, pivots);
     if constexpr (!std::is_const_v<Entry>) {
-      for (int lane = 0; lane < present; ++lane) {
-        const auto own = systems_.steps[p + lane];
-        for (Index k = 0; k < listed_steps; ++k) own(k, 0) = static_cast<Step>(pivots(k, lane));
-        systems_.info[p + lane](0, 0) = info.of[lane];
-      }
+      store_pivots(systems_.steps, p, present, pivots);
+      for (int lane = 0; lane < present; ++lane) systems_.info[p + lane](0, 0) = info.of[lane];
     }
   }
 

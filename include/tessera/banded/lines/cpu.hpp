@@ -78,7 +78,7 @@ struct CpuLines {
     if (field.in_runs() && field.cols == 1 && field.count >= Pack<T>::size)
       return in_runs(exec, problem);
     const auto solve = [problem](const auto& group) { in_lanes(problem, group); };
-    if (!for_each_lane_group<T>(problem.routine, exec, field, false, 2 * field.rows * field.cols,
+    if (!for_each_lane_group<T>(problem.routine, exec, field, false, field.rows * field.cols,
                                 field.all_bytes(), solve, 2))
       EachMember::run(exec, LinesInPlace<T>{problem});
   }

@@ -17,7 +17,7 @@ struct LaneGroup {
 
 /// Calls solve(group) until all of `lines` are done, with `packs` of workspace for each way. False,
 /// with nothing done, if the lines are too few to fill the lanes or too long for a workspace.
-/// A group wants `usual_ways`, unless the lines are `in_runs`.
+/// A group wants `usual_ways`, unless the lines are `in_runs`, and always has room for them.
 template <class T, class Exec, class Sides, class Solve>
 bool for_each_lane_group(const char* routine, const Exec& exec, const Sides& lines, bool in_runs,
                          Index packs, Index operand_bytes, const Solve& solve,
@@ -31,8 +31,8 @@ bool for_each_lane_group(const char* routine, const Exec& exec, const Sides& lin
   const Index most_ways = ways_that_fit<P>(wanted, count, spacing);
   EachLane<T, Exec> lanes;
   if (count == 1 || 4 * count < P::size ||
-      !lanes.reserve(routine, exec, padded * lines.slabs(), most_ways * spacing * Index{sizeof(P)},
-                     operand_bytes))
+      !lanes.reserve(routine, exec, padded * lines.slabs(),
+                     greater(most_ways, usual_ways) * spacing * Index{sizeof(P)}, operand_bytes))
     return false;
   lanes.run("tessera::lines::packed", exec, padded * lines.slabs(),
             [=](Index begin, Index end, void* workspace) {

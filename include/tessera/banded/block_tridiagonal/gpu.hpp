@@ -157,8 +157,11 @@ struct GpuChains {
     }
     // Lanes hold a panel's rows, and beyond a few right-hand sides each gets a thread.
     constexpr int few = 6;
-    const Index wanted = greater(ceil_div(problem.main.rows, Kernel::cut.own_rows),
-                                 problem.sides.cols > few ? lesser(problem.sides.cols, 128) : 1);
+    // Blocks of 3 that lie apart are too much for one lane to move.
+    const Index least = problem.main.rows == 3 && !problem.main.interleaved() ? 2 : 1;
+    const Index wanted =
+        greater(ceil_div(problem.main.rows, Kernel::cut.own_rows),
+                problem.sides.cols > few ? lesser(problem.sides.cols, 128) : least);
     Crew crew{static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted))), 0};
     crew.members = arch::staged_members(crew.lanes, sizeof(Entry), problem.main.interleaved());
     while (crew.members * bytes > gpu.lean_scratch_bytes) crew.members /= 2;

@@ -41,28 +41,27 @@ struct Residual {
   device::Access b;
 
   KOKKOS_FUNCTION void operator()(Index t, double& largest) const {
-    const auto [p, row] = x.matrix_and_row(t);
+    const auto [p, row] = x.matrix_and_row(t / x->cols);
+    const Index k = t % x->cols;
     const Index size = diagonals[1]->cols;
     const Index n = x->rows / size;
-    for (Index k = 0; k < x->cols; ++k) {
-      device::Value sum = b.load(b.row_start(p, row), k);
-      double terms = 0;
-      for (int side = 0; side < 3; ++side) {
-        const Index beside = row / size + side - 1;
-        if (!periodic && (beside < 0 || beside == n)) continue;
-        const Index block = beside < 0 ? n - 1 : beside == n ? 0 : beside;
-        const device::Access& a = diagonals[side];
-        const Index start = a.row_start(p, side == 0 ? block * size + row % size : row);
-        for (Index j = 0; j < size; ++j) {
-          const device::Value term = a.load(start, j) * x.load(x.row_start(p, block * size + j), k);
-          sum -= term;
-          terms += Kokkos::abs(term.real()) + Kokkos::abs(term.imag());
-        }
+    device::Value sum = b.load(b.row_start(p, row), k);
+    double terms = 0;
+    for (int side = 0; side < 3; ++side) {
+      const Index beside = row / size + side - 1;
+      if (!periodic && (beside < 0 || beside == n)) continue;
+      const Index block = beside < 0 ? n - 1 : beside == n ? 0 : beside;
+      const device::Access& a = diagonals[side];
+      const Index start = a.row_start(p, side == 0 ? block * size + row % size : row);
+      for (Index j = 0; j < size; ++j) {
+        const device::Value term = a.load(start, j) * x.load(x.row_start(p, block * size + j), k);
+        sum -= term;
+        terms += Kokkos::abs(term.real()) + Kokkos::abs(term.imag());
       }
-      // x and b are of order 1, and a row of x may be far smaller by chance.
-      const double error = (Kokkos::abs(sum.real()) + Kokkos::abs(sum.imag())) / (terms + 1);
-      largest = Kokkos::isnan(error) ? 1 : Kokkos::max(largest, error);
     }
+    // x and b are of order 1, and a row of x may be far smaller by chance.
+    const double error = (Kokkos::abs(sum.real()) + Kokkos::abs(sum.imag())) / (terms + 1);
+    largest = Kokkos::isnan(error) ? 1 : Kokkos::max(largest, error);
   }
 };
 
@@ -74,7 +73,7 @@ inline Check solution_check(const Matrices& a, const Array& x) {
   device::fill_random(b, 4);
   const auto verify = [=] {
     double error = 0;
-    Kokkos::parallel_reduce("bench::line_residual", device::Range(0, x.batch * x.rows),
+    Kokkos::parallel_reduce("bench::line_residual", device::Range(0, x.batch * x.rows * x.cols),
                             Residual{{a.lower, a.main, a.upper}, a.periodic, x, b},
                             Kokkos::Max<double>(error));
     if (!(error <= rounding_bound(6 * a.main.cols, epsilon(x.type))))

@@ -1,4 +1,4 @@
-// The descriptors of the dense solvers: batched, of mixed sizes, and in a user's teams.
+// The descriptors of the dense solvers: batched, and of mixed sizes.
 
 #include "dense/solvers/problem.hpp"
 #include "device/runtime.hpp"
@@ -63,32 +63,6 @@ Entry of_mixed_sizes(const DenseProblem& p) {
   });
 }
 
-/// A user's kernel around team::getrf and team::getrs, in double.
-struct SolveInTeams {
-  Strided<double***> a;
-  Strided<int**> pivots;
-  Strided<double***> b;
-  Flat<int> info;
-
-  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<Exec>::member_type& member) const {
-    using Kokkos::ALL;
-    const int p = member.league_rank();
-    const auto own = Kokkos::subview(a, p, ALL, ALL);
-    const int status = team::getrf(member, own, Kokkos::subview(pivots, p, ALL));
-    team::getrs(member, Op::none, own, Kokkos::subview(pivots, p, ALL),
-                Kokkos::subview(b, p, ALL, ALL));
-    if (member.team_rank() == 0) info(p) = status;
-  }
-};
-
-Entry in_teams(const DenseProblem& p) {
-  const SolveInTeams kernel{batch_view<double>(p.a), columns_view<int>(p.steps),
-                            batch_view<double>(p.b), Flat<int>(p.info, p.shape.batch)};
-  const Kokkos::TeamPolicy<Exec> policy(static_cast<int>(p.shape.batch), device::on_gpu ? 32 : 1);
-  return p.entry(
-      [=](Solver /*solver*/) { Kokkos::parallel_for("bench::team_gesv", policy, kernel); });
-}
-
 Contender own(const char* variant, const std::function<Entry()>& enter) {
   return {own_library, variant, [=] {
             Entry entry = enter();
@@ -118,15 +92,6 @@ Routine describe_mixed(const char* name, Solver solver) {
   });
 }
 
-Routine describe_team() {
-  return describe_dense("team_gesv", gesv, false, [](const SolverCase& shape, bool /*with_peers*/) {
-    return Contenders{own("team", [=] {
-      if (shape.type != ScalarType::real_double) throw Refusal("it is built for double only");
-      return in_teams(DenseProblem(gesv, shape, 0));
-    })};
-  });
-}
-
 const Register described{describe("getrf", getrf),
                          describe("getrs", getrs),
                          describe("gesv", gesv),
@@ -145,8 +110,7 @@ const Register described{describe("getrf", getrf),
                          describe_mixed("mixed_potrf", potrf),
                          describe_mixed("mixed_potrs", potrs),
                          describe_mixed("mixed_gemv", gemv),
-                         describe_mixed("mixed_gemm", gemm),
-                         describe_team()};
+                         describe_mixed("mixed_gemm", gemm)};
 
 }  // namespace
 }  // namespace tessera::bench::dense_solvers

@@ -300,6 +300,32 @@ TEST_P(BandSizes, NarrowSolvesInPieces) {
   }
 }
 
+TEST_P(BandSizes, NarrowFactorsWithManySides) {
+  for (const Index kd : {1, 2, 3, 4}) {
+    for (const Index nrhs : {3, 9}) {
+      for (const bool shared : {false, true}) {
+        BandCase what = any_band_case(random_, Routine::pbtrs, 5, 131, kd);
+        what.nrhs = nrhs;
+        what.shared = shared;
+        what.condition = any_of(std::array{Condition::well, Condition::ill,
+                                           Condition::near_underflow, Condition::near_overflow});
+        expect_correct(what);
+      }
+    }
+  }
+}
+
+// A sweep magnifies what it is handed, by more the less a smoothing spline is held to its data.
+TEST_P(BandSizes, ASharedFactorOfFourthDifferences) {
+  constexpr Index n = 500;
+  for (const long double shift : {0x1p-6L, 0x1p-12L, 0x1p-15L, 0x1p-18L}) {
+    BandMatrix a(n, 2);
+    a.for_each([&](Index i, Index j) { a(i, j) = {i == j ? 6 + shift : i == j + 1 ? -4 : 1}; });
+    expect_correct(
+        {.routine = Routine::pbtrs, .count = 3, .n = n, .kd = 2, .shared = true, .known = &a});
+  }
+}
+
 // A GPU's panel then has more rows than its team has threads, and a solve more than a warp holds.
 TEST_P(BandSizes, LargeBandwidthsBeyondATeam) {
   expect_correct(any_band_case(random_, Routine::pbsv, 1, 290, 250));

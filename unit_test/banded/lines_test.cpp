@@ -69,6 +69,7 @@ struct FieldCase {
   Six order{5, 4, 3, 2, 1, 0};  ///< From the fastest axis.
   Index halo = 0;
   bool complex_field = false;  ///< Even if the matrix is real.
+  bool laplacian = false;      ///< Barely dominant, so that a sweep hardly forgets its start.
   bool varies = false;         ///< solve_lines, whose D does not depend on the axis after `axis`.
 
   Index n() const { return extents[axis]; }
@@ -77,7 +78,8 @@ struct FieldCase {
     return out << testing::PrintToString(what.extents) << " along " << what.axis << ", order "
                << testing::PrintToString(what.order) << ", halo " << what.halo << ", kl " << what.kl
                << ", ku " << what.ku << ", periodic " << what.periodic << ", dominant "
-               << what.dominant << ", complex " << what.complex_field << ", varies " << what.varies;
+               << what.dominant << ", laplacian " << what.laplacian << ", complex "
+               << what.complex_field << ", varies " << what.varies;
   }
 };
 
@@ -93,8 +95,9 @@ struct FieldCall : FieldCase {
     field.fill(random);
     AB.for_each([&](const Triple& at) {
       const Index i = at[1] + at[0] - ku;
-      if (periodic || (i >= 0 && i < n()))
-        AB.set(at, random.value(kind) + Exact{dominant && at[0] == ku ? 2.0L * (kl + ku + 1) : 0});
+      if (!periodic && (i < 0 || i >= n())) return;
+      if (laplacian) return AB.set(at, {at[0] == ku ? kl + ku + 0x1p-12L : -1});
+      AB.set(at, random.value(kind) + Exact{dominant && at[0] == ku ? 2.0L * (kl + ku + 1) : 0});
     });
     AB.send();
     if (!varies) return;
@@ -236,6 +239,21 @@ TEST_P(Fields, LongLinesAndWideRuns) {
     expect_correct({{9000, 1, 1, 1, 1, 1}, 0, periodic});
     expect_correct({{700, 9, 1, 1, 1, 1}, 0, periodic, 2, 2});
     expect_correct({{3, 2100, 1, 1, 1, 1}, 0, periodic});
+  }
+}
+
+TEST_P(Fields, LinesThatAGpuCutsIntoPieces) {
+  for (const auto& [n, width] : {std::pair(97, 1), {256, 2}, {333, 4}, {613, 1}}) {
+    for (int bits = 0; bits < 8; ++bits) {
+      expect_correct({.extents = {n, 11, 1, 1, 1, 1},
+                      .axis = 0,
+                      .periodic = (bits & 1) != 0,
+                      .kl = width,
+                      .ku = width,
+                      .order = any_of(std::array{left_order, right_order}),
+                      .complex_field = (bits & 2) != 0,
+                      .laplacian = (bits & 4) != 0});
+    }
   }
 }
 

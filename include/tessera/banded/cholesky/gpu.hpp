@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/banded/cholesky/as_lines.hpp"
 #include "tessera/banded/cholesky/blocked.hpp"
 #include "tessera/banded/cholesky/relay.hpp"
 #include "tessera/banded/cholesky/split.hpp"
@@ -31,7 +32,8 @@ struct GpuBand {
         problem.ab.kd() > Index{arch::max_solve_lanes} * arch::max_solve_rows)
       return EachMember::run(exec, problem);
     if (SplitSweep<T>::suits(exec, problem)) return SplitSweep<T>::run(exec, problem);
-    if (!relay(exec, problem)) substitute_in_window(exec, problem);
+    if (!solve_as_lines(exec, problem) && !relay(exec, problem))
+      substitute_in_window(exec, problem);
   }
 
   /// A thread that factors a whole matrix can take one right-hand side along, which saves a pass.

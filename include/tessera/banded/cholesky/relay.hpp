@@ -22,12 +22,10 @@ struct RelaySolve {
   static constexpr int min_teams = Shape.min_teams;
   static constexpr int width = Shape.width;
   static constexpr int columns = Shape.columns;
-  static constexpr bool shared = Shape.shared_factor;
   static constexpr int warp = 32;
   /// Unless the batch is interleaved, this many neighbouring threads read 64 bytes of each one's
   /// piece together, and then transpose what they hold.
   static constexpr int square = 64 / sizeof(T);
-  static constexpr int piece_pitch = columns * (width + 1) + 1;  ///< In a shared factor.
   static_assert(columns % square == 0 && columns >= width);
 
   BandSweeps<T> problem;
@@ -35,31 +33,22 @@ struct RelaySolve {
   int system_bits = std::countr_zero(static_cast<unsigned>(systems));
   int pieces = static_cast<int>(ceil_div(problem.ab.n(), columns));
   BatchRef<const T> bands = problem.ab.all_lower();
-  bool transposes = !(shared ? problem.b.interleaved() : bands.interleaved());
-  /// Scratch holds two sets of batons, or the squares; two marks; and a shared factor.
+  bool transposes = !bands.interleaved();
+  /// Scratch holds two sets of batons, or the squares, and then two marks.
   int marks_place = threads() * greater(2 * width, transposes ? square + 1 : 0);
-  int factor_place = marks_place + 2;
 
   Index teams() const { return ceil_div(problem.count(), systems); }
   KOKKOS_FORCEINLINE_FUNCTION int threads() const {
     return ceil_div(systems * pieces, warp) * warp;
   }
-  Index scratch_bytes() const {
-    return (factor_place + (shared ? pieces * piece_pitch : 0)) * Index{sizeof(T)};
-  }
+  Index scratch_bytes() const { return (marks_place + 2) * Index{sizeof(T)}; }
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    T* const scratch = static_cast<T*>(team.scratch);
     const int piece = team.rank >> system_bits;
     T x[columns] = {};
-    T own_factor[shared ? 1 : width + 1][shared ? 1 : columns];  // Row 0 is 1 / D.
-    load(team, x, own_factor);
-    const T* const shared_factor = scratch + factor_place + lesser(piece, pieces - 1) * piece_pitch;
-    const auto factor = [&](int d, int c) -> T {
-      return shared ? shared_factor[c * (width + 1) + d]
-                    : own_factor[shared ? 0 : d][shared ? 0 : c];
-    };
+    T factor[width + 1][columns];  // Row 0 is 1 / D.
+    load(team, x, factor);
 
     // Downwards, a baton is what the next kd rows are owed.
     relay(team, piece, -systems, [&](T* baton, bool settled) {
@@ -68,8 +57,8 @@ struct RelaySolve {
         const T y = x[c] + baton[0];
         TESSERA_UNROLL
         for (int d = 1; d <= width; ++d)
-          baton[d - 1] = multiply_add(-factor(d, c), y, d < width ? baton[d] : T{});
-        if (settled) x[c] = y * real_part(factor(0, c)) * real_part(factor(0, c));
+          baton[d - 1] = multiply_add(-factor[d][c], y, d < width ? baton[d] : T{});
+        if (settled) x[c] = y * real_part(factor[0][c]) * real_part(factor[0][c]);
       }
     });
     // Upwards, it is the last kd unknowns.
@@ -79,7 +68,7 @@ struct RelaySolve {
         T y = x[c];
         TESSERA_UNROLL
         for (int d = width; d > 0; --d) {
-          y = multiply_add(-conj_if(true, factor(d, c)), baton[d - 1], y);
+          y = multiply_add(-conj_if(true, factor[d][c]), baton[d - 1], y);
           baton[d - 1] = d > 1 ? baton[d - 2] : y;
         }
         if (settled) x[c] = y;
@@ -145,32 +134,18 @@ struct RelaySolve {
   KOKKOS_FORCEINLINE_FUNCTION void load(const Team& team, T* x, Factor& factor) const {
     for_each_place(team, [&](int c, int system, int j, int left) {
       if (left > 0) x[c] = at(team, problem.b, system, j, 0);
-      if constexpr (!shared) {
-        TESSERA_UNROLL
-        for (int d = 0; d <= width; ++d) factor[d][c] = entry(team, system, d, j, left);
-      }
+      TESSERA_UNROLL
+      for (int d = 0; d <= width; ++d) factor[d][c] = entry(team, system, d, j, left);
     });
-    if constexpr (shared) {
-      for (int j = team.rank; j < pieces * columns; j += threads()) {
-        T* const column =
-            static_cast<T*>(team.scratch) + factor_place + j * (width + 1) + j / columns;
-        const int left = static_cast<int>(bands.cols) - j;
-        const real_t<T> reciprocal = 1 / real_part(entry(team, 0, 0, j, left));
-        TESSERA_UNROLL
-        for (int d = 0; d <= width; ++d)
-          column[d] = d == 0 ? T(reciprocal) : entry(team, 0, d, j, left) * reciprocal;
-      }
-    } else {
+    TESSERA_UNROLL
+    for (int c = 0; c < columns; ++c) {
+      const real_t<T> reciprocal = 1 / real_part(factor[0][c]);
       TESSERA_UNROLL
-      for (int c = 0; c < columns; ++c) {
-        const real_t<T> reciprocal = 1 / real_part(factor[0][c]);
-        TESSERA_UNROLL
-        for (int d = 0; d <= width; ++d)
-          factor[d][c] = d == 0 ? T(reciprocal) : factor[d][c] * reciprocal;
-      }
-      TESSERA_UNROLL
-      for (int d = 0; d <= width; ++d) transpose(team, factor[d]);
+      for (int d = 0; d <= width; ++d)
+        factor[d][c] = d == 0 ? T(reciprocal) : factor[d][c] * reciprocal;
     }
+    TESSERA_UNROLL
+    for (int d = 0; d <= width; ++d) transpose(team, factor[d]);
     transpose(team, x);
   }
 

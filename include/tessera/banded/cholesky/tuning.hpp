@@ -180,21 +180,18 @@ struct Relay {
   int longest;  ///< The largest n. Beyond it, pieces that run in order would be slower than a
                 ///< stream.
   int min_teams;
-  bool shared_factor = false;
 
   constexpr bool suits(const BandWork& work) const {
-    return work.vectors == 1 && work.kd == width && work.shared_factor == shared_factor &&
-           work.n >= Index{2} * columns && work.n <= longest;
+    return work.vectors == 1 && work.kd == width && work.n >= Index{2} * columns &&
+           work.n <= longest;
   }
 
   /// Of a team. Interleaved ones need more, to fill a run of memory.
   constexpr int systems(const BandWork& work) const {
-    const bool wide =
-        shared_factor || (work.order == BandOrder::interleaved && columns * work.scalar_bytes > 64);
+    const bool wide = work.order == BandOrder::interleaved && columns * work.scalar_bytes > 64;
     const auto fitting =
         static_cast<unsigned>((wide ? max_band_threads : 192) / ceil_div(work.n, columns));
-    return static_cast<int>(
-        lesser(std::bit_floor(fitting), shared_factor || work.n < Index{4} * columns ? 32 : 16));
+    return static_cast<int>(lesser(std::bit_floor(fitting), work.n < Index{4} * columns ? 32 : 16));
   }
 };
 
@@ -204,34 +201,27 @@ inline constexpr auto relays = [] {
   // clang-format off
   if constexpr (sizeof(T) == 4) {
     return std::to_array<Relay>({
-      // width  columns  longest  min_teams  shared_factor
+      // width  columns  longest  min_teams
         {    1,      16,     512,         3},
         {    2,      16,     512,         2},
         {    3,      16,     512,         2},
         {    4,      16,     512,         2},
-        {    1,      32,     512,         3,          true},
-        {    2,      32,     512,         3,          true},
-        {    3,      32,     512,         3,          true},
     });
   } else if constexpr (sizeof(T) == 8) {
     return std::to_array<Relay>({
-      // width  columns  longest  min_teams  shared_factor
+      // width  columns  longest  min_teams
         {    1,      16,     512,         2},
         {    2,      16,     512,         1},
         {    3,       8,     384,         2},
         {    3,      16,     512,         1},
         {    4,       8,     384,         2},
         {    4,      16,     512,         1},
-        {    1,      32,     512,         2,          true},
-        {    2,      32,     512,         2,          true},
-        {    3,      32,     512,         2,          true},
     });
   } else {
     return std::to_array<Relay>({
-      // width  columns  longest  min_teams  shared_factor
+      // width  columns  longest  min_teams
         {    1,       8,     256,         2},
         {    2,       8,     256,         1},
-        {    1,      16,     256,         2,          true},
     });
   }
   // clang-format on

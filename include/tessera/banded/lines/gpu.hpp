@@ -1,83 +1,53 @@
 #pragma once
 
 #include "tessera/banded/lines/single.hpp"
-#include "tessera/dense/driver/stage.hpp"
-#include "tessera/exec/batch.hpp"
-#include "tessera/exec/lanes.hpp"
+#include "tessera/banded/lines/staged.hpp"
 
 namespace tessera::detail::kernel {
 
-/// A team copies a few lines to scratch, where a thread solves each, and copies them back. Other
-/// teams keep memory busy meanwhile. The factors go too, since the lines would drive them out of
-/// the cache.
-template <class T>
-struct StagedLines {
-  static constexpr int max_threads = 128;
-  static constexpr int min_teams = 4;
+/// A source for StagedLines. With a width of 0 the factors may be of any, and may swap rows.
+template <class T, int Width>
+struct CopiedFactors {
+  static constexpr int width = Width;
 
-  LineProblem<T> problem;
-  int members;
-  int spacing = static_cast<int>(problem.field.rows * problem.field.cols) | 1;
-  Index groups = ceil_div(problem.field.count, members);  ///< In a slab.
-  MemberStage<T> stage{
-      {problem.field}, members, spacing, static_cast<int>(problem.field.cols), max_threads};
+  LineFactors<T> given;
 
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const Lines<T>& field = problem.field;
-    T* const scratch = static_cast<T*>(team.scratch);
-    const Index slab = index_quotient(team.index, groups);
-    const Index first = (team.index - slab * groups) * members;
-    const int present = count_before(field.count, first, members);
-    const Index shift = field.slab_offset(slab);
-    stage.load(team.rank, max_threads, scratch, first, present, shift);
-    LineFactors<T> factors = problem.factors;
-    const auto copy = [&]<class Entry>(const Entry* from, Index count, void* to) {
-      for (int e = team.rank; e < count; e += max_threads)
+  Index entries() const {
+    return given.step_entries() +
+           (Width > 0 ? 0 : ceil_div(given.n * Index{sizeof(int)}, sizeof(T)));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION LineFactors<T> copy(int rank, int threads, Index /*slab*/,
+                                                  T* scratch) const {
+    const auto copied = [&]<class Entry>(const Entry* from, Index count, void* to) {
+      for (int e = rank; e < count; e += threads)
         arch::start_copy(static_cast<Entry*>(to) + e, from + e, true);
       return static_cast<Entry*>(to);
     };
-    T* const steps = copy(factors.steps, factors.step_entries(), scratch + members * spacing);
-    factors.swaps = copy(factors.swaps, factors.n, steps + factors.step_entries());
-    factors.steps = steps;
-    arch::commit_copies();
-    arch::await_copies<0>();
-    team.barrier();
-    const auto parts = static_cast<int>(field.cols);
-    if (const int rank = with_warps_rotated(team, max_threads).rank; rank < present * parts) {
-      T* const own = scratch + (rank / parts * spacing + rank % parts);
-      solve_line<true>(factors, MatrixRef<T, int>{own, static_cast<int>(field.rows), 1, parts, 1},
-                       [] {});
-    }
-    team.barrier();
-    stage.store(team.rank, max_threads, scratch, first, present, shift);
+    LineFactors<T> factors = Width > 0 ? given.with_width(Width) : given;
+    factors.steps = copied(given.steps, given.step_entries(), scratch);
+    if (Width == 0) factors.swaps = copied(given.swaps, given.n, scratch + given.step_entries());
+    return factors;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void solve(const LineFactors<T>& factors,
+                                                const MatrixRef<T, int>& line) {
+    solve_line(factors, line, [] {});
   }
 };
 
 struct GpuLines {
   template <class Exec, class T>
   static void run(const Exec& exec, const LineProblem<T>& problem, const Options& /*options*/) {
-    const Lines<T>& field = problem.field;
-    if (field.empty() || field.members() == 0) return;
-    const Index line_bytes = (field.rows * field.cols + 1) * Index{sizeof(T)};
-    const Index factor_bytes =
-        problem.factors.step_entries() * Index{sizeof(T)} + field.rows * Index{sizeof(int)};
-    const auto bytes = [&](int lines) { return lines * line_bytes + factor_bytes; };
-    const Index scratch = arch::gpu_of(exec).lean_scratch_bytes;
-    // Several teams on a multiprocessor, unless each would have too few lines to fill a run of
-    // memory.
-    const Index fewest = 64 / Index{sizeof(T)} / field.cols;
-    constexpr int teams = 5;
-    int members = 64;
-    while (members > fewest && bytes(members) > scratch / teams) members /= 2;
-    while (members > 1 && (bytes(members) > scratch || members / 2 >= field.count)) members /= 2;
-    constexpr Index longest = 8192;  // That the stage's arithmetic takes.
-    if (bytes(members) > scratch || field.rows * field.cols > longest ||
-        !MemberStage<T>::suits({field}))
-      return EachMember::run(exec, LinesInPlace<T>{problem});
-    const StagedLines<T> kernel{problem, members};
-    launch_lean_teams("tessera::lines::staged", exec,
-                      {kernel.groups * field.slabs(), kernel.max_threads, bytes(members)}, kernel);
+    if (problem.field.empty() || problem.field.members() == 0) return;
+    const auto solve = [&]<int Width>() {
+      if (!StagedLines<T, CopiedFactors<T, Width>>::run("tessera::lines::staged", exec,
+                                                        {problem.factors}, problem.field))
+        EachMember::run(exec, LinesInPlace<T>{problem});
+    };
+    if (problem.factors.swaps_rows || problem.factors.width > widest_window)
+      return solve.template operator()<0>();
+    with_window(problem.factors.width, solve);
   }
 };
 

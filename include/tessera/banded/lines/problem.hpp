@@ -17,6 +17,11 @@ struct LineFactors {
   bool periodic;
   bool swaps_rows;
 
+  /// The same, where the compiler is to know the width.
+  KOKKOS_FORCEINLINE_FUNCTION LineFactors with_width(int known) const {
+    return {steps, swaps, n, known, periodic, swaps_rows};
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Index step_entries() const { return n * (2 * width + 1); }
   KOKKOS_FORCEINLINE_FUNCTION int swap(Index j) const { return swaps[j]; }
   KOKKOS_FORCEINLINE_FUNCTION T inverse(Index j) const { return steps[j * (2 * width + 1)]; }
@@ -40,6 +45,20 @@ struct LineFactors {
     return periodic ? kernel::unfolded(j, static_cast<Integer>(n)) : j;
   }
 };
+
+/// Maps a step to its entry of the line. Even and odd steps each walk at a steady pace, periodic or
+/// not.
+template <class Element, class Integer>
+KOKKOS_FORCEINLINE_FUNCTION auto in_order_of_steps(const MatrixRef<Element, Integer>& line,
+                                                   bool periodic) {
+  Element* const even_start = line.data;
+  Element* const odd_start = line.data + (periodic ? line.rows - 1 : 1) * line.row_stride;
+  const Integer even_pace = (periodic ? 1 : 2) * line.row_stride;
+  const Integer odd_pace = periodic ? -even_pace : even_pace;
+  return [=](Integer j) -> Element& {
+    return *((j & 1) == 0 ? even_start + (j >> 1) * even_pace : odd_start + (j >> 1) * odd_pace);
+  };
+}
 
 template <class T>
 struct LineProblem {

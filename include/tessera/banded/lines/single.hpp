@@ -45,35 +45,18 @@ struct SingleRows {
   }
 };
 
-template <class T>
-struct UnswappedFactors : LineFactors<T> {
-  KOKKOS_FORCEINLINE_FUNCTION static int swap(Index /*j*/) { return 0; }
-};
-
-/// Solves one column of scalars or Packs, in a window if the factors fit one. `SkipsSwaps` adds
-/// shorter code for narrow factors that have none.
-template <bool SkipsSwaps = false, class T, class Element, class Integer, class Tick>
+/// Solves one column of scalars or Packs, in a window if the factors fit one.
+template <class T, class Element, class Integer, class Tick>
 KOKKOS_FORCEINLINE_FUNCTION void solve_line(const LineFactors<T>& given,
                                             const MatrixRef<Element, Integer> line,
                                             const Tick& tick) {
   if (given.width > widest_window)
     return substitute_by_rows(given, SingleRows<Element, Integer>{line});
-  // Even and odd steps each walk through the line at a steady pace, periodic or not.
-  Element* const odd_start = line.data + (given.periodic ? line.rows - 1 : 1) * line.row_stride;
-  const Integer even_pace = (given.periodic ? 1 : 2) * line.row_stride;
-  const Integer odd_pace = given.periodic ? -even_pace : even_pace;
-  const auto x = [&](Integer j) -> Element& {
-    return *((j & 1) == 0 ? line.data + (j >> 1) * even_pace : odd_start + (j >> 1) * odd_pace);
-  };
+  const auto x = in_order_of_steps(line, given.periodic);
   unrolled<window_widths>([&](auto choice) {
     constexpr int width = 1 << decltype(choice){};
     if (given.width != width) return;
-    const LineFactors<T> factors{given.steps, given.swaps, given.n, width, given.periodic, true};
-    if constexpr (SkipsSwaps && width <= 2) {
-      if (!given.swaps_rows)
-        return substitute_in_window<width, width>(UnswappedFactors<T>{factors}, line.rows, x, tick);
-    }
-    substitute_in_window<width, width>(factors, line.rows, x, tick);
+    substitute_in_window<width, width>(given.with_width(width), line.rows, x, tick);
   });
 }
 

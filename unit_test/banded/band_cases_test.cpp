@@ -304,7 +304,7 @@ TEST_P(BandSizes, NarrowFactorsWithManySides) {
   for (const Index kd : {1, 2, 3, 4}) {
     for (const Index nrhs : {3, 9}) {
       for (const bool shared : {false, true}) {
-        BandCase what = any_band_case(random_, Routine::pbtrs, 5, 131, kd);
+        BandCase what = any_band_case(random_, Routine::pbtrs, 3, 64 * kd + 3, kd);
         what.nrhs = nrhs;
         what.shared = shared;
         what.condition = any_of(std::array{Condition::well, Condition::ill,

@@ -62,6 +62,8 @@ bool solve_as_lines(const Exec& exec, const BandSweeps<T>& problem) {
   if (problem.sweep_count < 2 || problem.ab.kd() == 0 || problem.ab.kd() > widest ||
       (problem.ab.batch_stride != 0 && !by_matrix))
     return false;
+  // A team then has only one matrix's sides, and short ones stream faster.
+  if (by_matrix && b.rows < 64 * problem.ab.kd()) return false;
 
   const MatrixRef<T> first = b.columns(0, 1);
   const Lines<T> lines =

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   Tessera
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Block-sparse, dense, band and line solvers on Kokkos"
   LANGUAGES CXX)
 

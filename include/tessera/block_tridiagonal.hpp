@@ -51,7 +51,8 @@ namespace batched {
 
 /// Block LU, which pivots inside each diagonal block and not between blocks. D is (batch, n, b, b),
 /// L and U have at least n - 1 blocks, and pivots is (batch, n, b). D gets getrf's factors, U gets
-/// D^-1 U, and L is not changed. info(p) is 0, or the 1-based first row whose pivot is zero or NaN.
+/// D^-1 U, and L is not changed. info(p) is 0, or the 1-based first row at which the matrix proves
+/// singular, or to need pivoting between blocks.
 template <ExecutionSpace Exec, class LView, ViewOfRank<4> DView, class UView, class Pivots,
           detail::InfoView<Exec> Info>
   requires detail::BlockDiagonals<LView, DView, UView, Pivots> && AccessibleFrom<LView, Exec> &&

@@ -41,40 +41,61 @@ concept KrylovOperands =
     LinearOperator<Matrix, Exec, scalar_of<XView>> &&
     (IsIdentity<Preconditioner> || LinearOperator<Preconditioner, Exec, scalar_of<XView>>);
 
+template <class T, class Exec, class Value, class Ordinal, class Offset>
+auto row_scanner(const char* routine, const Exec& exec, const BsrRef<Value, Ordinal, Offset>& a) {
+  return [=](const RowSizes<T>& sizes) {
+    SizeRange found;
+    spec::run(exec, RowSizesProblem<Value, T, Ordinal, Offset>{routine, a, sizes, found});
+    return found;
+  };
+}
+
+/// Throws unless what is known of the operator suits x.
 template <class T, class Exec, class Map>
-LinearMap<T> linear_map(const char* routine, const char* name, const Exec& exec, Map& map,
-                        Index n) {
-  if constexpr (IsIdentity<Map>) {
-    return {};
-  } else {
-    if constexpr (BlockSparse<Map>) {
-      require(map.rows() == n && map.cols() == n, routine, name, " is ",
-              Shape{map.rows(), map.cols()}, " but x has ", n, " entries");
-    }
-    return [&, n](T* from, T* to) {
-      KrylovVector<Exec, T> x(from, n);
-      KrylovVector<Exec, T> y(to, n);
+LinearOperatorRef<T> operator_ref(const char* routine, const char* name, const Exec& exec, Map& map,
+                                  const MatrixRef<T>& x) {
+  LinearOperatorRef<T> made;
+  const auto require_to_suit = [&](Shape shape, const auto& matrix) {
+    require(shape.rows == x.rows && shape.cols == x.rows, routine, name, " is ", shape,
+            " but x has ", x.rows, " entries");
+    require_outside(routine, "x", x, matrix, name);
+  };
+  if constexpr (BlockSparse<Map>) {
+    require_to_suit(bsr_ref(map).shape(), bsr_ref(map));
+    made.scan_rows = row_scanner<T>(routine, exec, bsr_ref(map));
+  } else if constexpr (requires { planned_product(map, routine); }) {
+    const auto& product = planned_product(map, routine);
+    require_to_suit(product.shape(), product.matrix());
+    if (product.rows()) made.scan_rows = row_scanner<T>(routine, exec, *product.rows());
+  } else if constexpr (requires { require_outside_matrix(map, routine, "x", x); }) {
+    require_outside_matrix(map, routine, "x", x);
+  }
+  if constexpr (!IsIdentity<Map>) {
+    made.apply = [&, n = x.rows](T* from, T* to) {
+      KrylovVector<Exec, T> in(from, n);
+      KrylovVector<Exec, T> out(to, n);
       if constexpr (BlockSparse<Map>) {
-        spmv(exec, Op::none, 1, map, x, 0, y);
-      } else if constexpr (Applies<Map, decltype(x)>) {
-        map.apply(x, y);
+        spmv(exec, Op::none, 1, map, in, 0, out);
+      } else if constexpr (Applies<Map, decltype(in)>) {
+        map.apply(in, out);
       } else {
-        map.apply(T{1}, x, T{}, y);
+        map.apply(T{1}, in, T{}, out);
       }
     };
   }
+  return made;
 }
 
 template <class Exec, class Matrix, class Preconditioner, class BView, class XView>
 SolveResult run_krylov(const char* routine, KrylovMethod method, const Exec& exec, Matrix& A,
                        Preconditioner& M, const BView& b, const XView& x,
                        const SolveOptions& options) {
-  using T = scalar_of<XView>;
-  const Index n = extent_of(x, 0);
+  const auto unknowns = matrix_ref(x);
   SolveResult result;
-  spec::run(exec, KrylovProblem<T>{routine, method, linear_map<T>(routine, "A", exec, A, n),
-                                   linear_map<T>(routine, "M", exec, M, n),
-                                   matrix_ref(b).as_const(), matrix_ref(x), options, result});
+  spec::run(exec, KrylovProblem<scalar_of<XView>>{
+                      routine, method, operator_ref(routine, "A", exec, A, unknowns),
+                      operator_ref(routine, "M", exec, M, unknowns), matrix_ref(b).as_const(),
+                      unknowns, options, result});
   return result;
 }
 
@@ -84,8 +105,8 @@ SolveResult run_krylov(const char* routine, KrylovMethod method, const Exec& exe
 template <ExecutionSpace Exec, class Matrix, class Preconditioner, ViewOfRank<1> BView,
           ViewOfRank<1> XView>
   requires detail::KrylovOperands<Matrix, Preconditioner, BView, XView, Exec>
-SolveResult cg(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b, const XView& x,
-               const SolveOptions& options = {}) {
+[[nodiscard]] SolveResult cg(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b,
+                             const XView& x, const SolveOptions& options = {}) {
   return detail::run_krylov("cg", detail::KrylovMethod::cg, exec, A, M, b, x, options);
 }
 
@@ -93,8 +114,8 @@ SolveResult cg(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b,
 template <ExecutionSpace Exec, class Matrix, class Preconditioner, ViewOfRank<1> BView,
           ViewOfRank<1> XView>
   requires detail::KrylovOperands<Matrix, Preconditioner, BView, XView, Exec>
-SolveResult bicgstab(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b,
-                     const XView& x, const SolveOptions& options = {}) {
+[[nodiscard]] SolveResult bicgstab(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b,
+                                   const XView& x, const SolveOptions& options = {}) {
   return detail::run_krylov("bicgstab", detail::KrylovMethod::bicgstab, exec, A, M, b, x, options);
 }
 
@@ -102,8 +123,8 @@ SolveResult bicgstab(const Exec& exec, Matrix&& A, Preconditioner&& M, const BVi
 template <ExecutionSpace Exec, class Matrix, class Preconditioner, ViewOfRank<1> BView,
           ViewOfRank<1> XView>
   requires detail::KrylovOperands<Matrix, Preconditioner, BView, XView, Exec>
-SolveResult gmres(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b, const XView& x,
-                  const SolveOptions& options = {}) {
+[[nodiscard]] SolveResult gmres(const Exec& exec, Matrix&& A, Preconditioner&& M, const BView& b,
+                                const XView& x, const SolveOptions& options = {}) {
   return detail::run_krylov("gmres", detail::KrylovMethod::gmres, exec, A, M, b, x, options);
 }
 

@@ -37,8 +37,9 @@ void unmqr(const Exec& exec, Side side, Op op, const AView& A, const TauView& ta
 }
 
 /// Minimizes |A[p] X - B[p]| for m x n matrices with m >= n. X takes the first n rows of B[p], and
-/// the others hold the residual in Q's basis. A[p] is left as by geqrf. info(p) is 0, or the
-/// 1-based first zero or NaN on the diagonal of R, and B[p] is then unspecified.
+/// the others hold the residual in Q's basis. A[p] is left as by geqrf, or with R alone if a few
+/// heavy rows needed pivoting. info(p) is 0, or the 1-based first column that has a NaN or, but for
+/// rounding, depends on those before it. B[p] is then unspecified.
 template <ExecutionSpace Exec, ViewOfRank<3> AView, ViewOfRank<2, 3> BView,
           detail::InfoView<Exec> Info>
   requires Output<AView, Exec> && Output<BView, Exec> && Holds<BView, scalar_of<AView>>

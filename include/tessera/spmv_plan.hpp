@@ -42,6 +42,13 @@ class PlannedProduct {
     spec::Entry<Exec, decltype(problem)>::run(exec_, problem, options_, state_);
   }
 
+  /// A itself, and op(A) by rows, unless only a vendor knows that.
+  auto matrix() const { return bsr_ref(matrix_); }
+  const auto* rows() const { return transposes(planned_op_) ? nullptr : &planned_; }
+  Shape shape() const {
+    return transposes(op_) ? Shape{matrix_.cols(), matrix_.rows()} : matrix().shape();
+  }
+
  private:
   using Ordinal = typename Matrix::ordinal_type;
   using Offset = typename Matrix::offset_type;
@@ -99,6 +106,11 @@ class SpmvPlan {
     requires detail::SpmvVectors<XView, YView, Exec, Matrix>
   void apply(scalar_of<YView> alpha, const XView& x, scalar_of<YView> beta, const YView& y) const {
     product_.or_fail("SpmvPlan::apply").apply(alpha, x, beta, y);
+  }
+
+  /// For Tessera's solvers.
+  friend const auto& planned_product(const SpmvPlan& plan, const char* routine) {
+    return plan.product_.or_fail(routine);
   }
 
  private:

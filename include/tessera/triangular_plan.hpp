@@ -40,9 +40,9 @@ class TriangularPlan : public detail::FactoredPlan<Exec, Matrix> {
                         .unit = diag == Diag::unit,
                         .single_precision = options.single_precision};
     if (options.pointwise) {
-      (uplo == Uplo::lower ? made.first_diagonal : made.last_diagonal) = 0;
+      (uplo == Uplo::lower ? made.pivot_upper : made.pivot_lower) = false;
     } else if (made.unit) {
-      made.first_diagonal = made.last_diagonal = 0;
+      made.pivot_lower = made.pivot_upper = false;
     }
     return made;
   }

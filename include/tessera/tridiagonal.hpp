@@ -28,8 +28,8 @@ namespace batched {
 
 /// Overwrites B, (batch, n) or (batch, n, nrhs), with the solutions for any nonsingular matrices,
 /// which are not changed. DL(p, i) is entry (i + 1, i) and DU(p, i) entry (i, i + 1), modulo n if
-/// periodic; diagonals of rank 1 serve the whole batch. info(p) is 0, or the 1-based step whose
-/// pivot is zero or NaN, and B[p] is then NaN.
+/// periodic; diagonals of rank 1 serve the whole batch. info(p) is 0, or a 1-based step whose
+/// pivot is zero, NaN or only rounding, and B[p] is then NaN.
 template <ExecutionSpace Exec, ViewOfRank<1, 2> DLView, ViewOfRank<1, 2> DView,
           ViewOfRank<1, 2> DUView, ViewOfRank<2, 3> BView, detail::InfoView<Exec> Info>
   requires Output<BView, Exec> && Input<DLView, Exec, scalar_of<BView>> &&
@@ -50,7 +50,8 @@ void gtsv(const Exec& exec, const DLView& DL, const DView& D, const DUView& DU, 
 }
 
 /// Overwrites each Hermitian positive definite matrix with its L * D * L'. D and E are (batch,
-/// entry), and D is real. info(p) is 0, or the 1-based first bad pivot.
+/// entry), and D is real. info(p) is 0, or the 1-based first pivot that is NaN, or not above its
+/// rounding error.
 template <ExecutionSpace Exec, ViewOfRank<2> DView, ViewOfRank<2> EView,
           detail::InfoView<Exec> Info>
   requires Output<DView, Exec> && Output<EView, Exec> && detail::DiagonalFor<DView, EView>

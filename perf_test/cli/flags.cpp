@@ -197,7 +197,8 @@ void add_flags(CLI::App& app, SolveSweep& sweep) {
   app.add_option("--scalar", sweep.scalar,
                  "The type of all operands [double, or as the files need]")
       ->check(CLI::IsMember(words_of(scalar_names)));
-  add_value(app, "--tolerance", sweep.tolerance, "Of the residual, relative to the right-hand side")
+  app.add_option("--tolerance", sweep.tolerance,
+                 "Of the residual, relative to the right-hand side [1e-8, or as float allows]")
       ->check(positive_number());
   add_value(app, "--max-steps", sweep.max_steps, "Of each solve")->check(at_least(1));
   add_value(app, "--restart", sweep.restart, "The steps in a cycle of GMRES")->check(at_least(1));

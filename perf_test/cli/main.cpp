@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <cstdio>
 #include <functional>
 #include <iostream>
 
 #include "cli/flags.hpp"
 #include "device/library.hpp"
 #include "device/runtime.hpp"
+#include "report/files.hpp"
 #include "report/report.hpp"
 #include "sparse/spmv/reading.hpp"
 
@@ -58,6 +60,12 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? success : bad_flag;
     }
+    std::vector<NamedFile> inputs{
+        {"--matrix", solve_.matrix}, {"--rhs", solve_.rhs}, {"--solution", solve_.solution}};
+    for (const std::string& matrix : spmv_.matrices) inputs.push_back({"--matrix", matrix});
+    require_writable(
+        {{"--csv", settings_.csv}, {"--csv", incumbent_gemm_.csv}, {"--json", settings_.json}},
+        inputs);
     const device::Runtime runtime(settings_.threads, settings_.memory);
     action_();
     return success;
@@ -175,7 +183,10 @@ int complain(const std::exception& error, ExitStatus status) {
 int main(int argc, char** argv) {
   namespace bench = tessera::bench;
   try {
-    return bench::CommandLine().run({argv + 1, argv + argc});
+    const int status = bench::CommandLine().run({argv + 1, argv + argc});
+    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::runtime_error("cannot write to the standard output");
+    return status;
   } catch (const bench::library::MissingScalar& error) {
     return bench::complain(error, bench::missing_scalar);
   } catch (const std::exception& error) {

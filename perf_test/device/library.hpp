@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -52,7 +53,7 @@ std::vector<int> ranks_of_rows(const SparseMatrix& a, const Preconditioning& cho
 
 struct KrylovCall {
   std::string method;
-  double tolerance;
+  std::optional<double> tolerance;  ///< Or else the library's default.
   int max_steps;
   int restart;
 };
@@ -61,6 +62,7 @@ struct Solved {
   bool converged;
   int steps;
   std::string reason;
+  double tolerance;  ///< What `converged` promises.
 };
 
 /// Solves from a zero guess, in a workspace that it keeps.

@@ -54,8 +54,8 @@ Krylov krylov_of(const BsrMatrix<T>& a, const Factorization& m, const Array& b, 
   const auto workspace = std::make_shared<KrylovWorkspace>();
   const auto product = std::make_shared<SpmvPlan<Exec, BsrMatrix<T>>>(Exec(), Op::none, a);
   return [=](const std::function<void(int, double)>& on_step) {
-    const SolveOptions options{call.tolerance, call.max_steps, call.restart, on_step,
-                               workspace.get()};
+    const SolveOptions options{call.tolerance.value_or(default_tolerance), call.max_steps,
+                               call.restart, on_step, workspace.get()};
     const Flat<T> sides = flat_view<T>(b);
     const Flat<T> guess = flat_view<T>(x);
     const auto run = [&](const auto& preconditioner) {
@@ -67,7 +67,8 @@ Krylov krylov_of(const BsrMatrix<T>& a, const Factorization& m, const Array& b, 
     Kokkos::deep_copy(Exec(), guess, T{});
     const SolveResult result =
         m.apply ? run(AppliedFactorization<T>{m, x}) : run(NoPreconditioner{});
-    return Solved{result.converged, result.iterations, name(result.reason)};
+    return Solved{result.converged, result.iterations, name(result.reason),
+                  detail::tolerance_for<T>(options.tolerance).enough};
   };
 }
 

@@ -25,8 +25,6 @@ void require_no_fault(const std::vector<Result>& results) {
 void run_and_report(const Jobs& jobs, const Settings& settings,
                     const std::function<void(const std::vector<Result>&)>& summarize) {
   require_room_for(jobs);
-  require_writable(settings.csv);
-  require_writable(settings.json);
 
   const Limits limits = measure_limits();
   print_preamble(limits);

@@ -5,12 +5,14 @@ import gzip
 import json
 import subprocess
 import sys
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
 
 PROGRAM = sys.argv.pop(1)
 SMALL = "--memory 512MB --bytes 1MB --repeats 1"
+ONE_ENTRY = "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n"
 PUBLISHED = (
     "--test=batched --routines=gemm --loop_type=parallel --matrix_size_start=2x2,2x2,2x2 "
     "--matrix_size_stop=6x6,6x6,6x6 --matrix_size_step=2 --batch_size=100 --warm_up_loop=1 --iter=2"
@@ -155,6 +157,44 @@ class CommandLine(unittest.TestCase):
             self.assertIn("MB read", self.bench("read --matrix", source, piped=text).stdout)
         (self.folder / "a.mtx.gz").write_bytes(packed[:-9])
         self.assertIn("a.mtx.gz: unexpected end", self.bench(flags, "a.mtx.gz", status=1).stderr)
+
+    def test_a_tar_archive_gets_a_command_that_unpacks_it(self):
+        (self.folder / "a.mtx").write_text(ONE_ENTRY)
+        with tarfile.open(self.folder / "it's.tar.gz", "w:gz") as archive:
+            archive.add(self.folder / "a.mtx", "a/a.mtx")
+        advice = self.bench("read --matrix", "it's.tar.gz", status=1).stderr.split("unpacks: ")[1]
+        subprocess.run(advice, shell=True, cwd=self.folder, check=True, capture_output=True)
+        self.bench("read --matrix a/a.mtx")
+
+    def test_an_output_may_not_replace_an_input_or_another_output(self):
+        (self.folder / "a").write_text(ONE_ENTRY)
+        (self.folder / "to_a").symlink_to("a")
+        (self.folder / "to_new").symlink_to("new")
+        for flags in (
+            "spmv --matrix a --csv ./a",
+            "solve --matrix a --json to_a",
+            "solve --matrix to_a --rhs a --csv a",
+            "gemm --csv new --json ./new",
+            "gemm --csv to_new --json new",
+        ):
+            with self.subTest(flags):
+                done = self.bench(f"{flags} {SMALL}", status=1)
+                self.assertEqual((done.stdout, "name the same file" in done.stderr), ("", True))
+                self.assertEqual((self.folder / "a").read_text(), ONE_ENTRY)
+                self.assertFalse((self.folder / "new").exists())
+
+    def test_the_standard_output_is_appended_to_and_its_failure_reported(self):
+        command = [PROGRAM, *f"gemm --sizes 2 {SMALL} --csv /dev/stdout".split()]
+        log = self.folder / "log"
+        log.write_text("earlier\n")
+        with log.open("a") as output:
+            subprocess.run(command, stdout=output, check=True)
+            output.write("later\n")
+        self.assertRegex(log.read_text(), r"(?s)^earlier\n.*kernel,.*\nlater\n$")
+        with open("/dev/full", "w") as full:
+            done = subprocess.run(command[:-2], stdout=full, stderr=subprocess.PIPE, text=True)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("cannot write to the standard output", done.stderr)
 
     def test_the_incumbents_gemm_flags_give_its_columns(self):
         for last, verify, dims in ((0, 0, "100x6x6"), (1, 1, "6x6x100")):

@@ -57,10 +57,10 @@ bool routines_work() {
 
   const Kokkos::View<Scalar*> solution("gmres' x", 2);
   tessera::shift_diagonal(exec, matrix, four + four);
-  tessera::gmres(exec, matrix, tessera::BlockIlu(exec, matrix), y, solution, {.tolerance = 1e-6});
+  const auto result = tessera::gmres(exec, matrix, tessera::BlockIlu(exec, matrix), y, solution);
 
-  return starts_with(solution, 0.5) && starts_with(X, 0.125) && starts_with(C, 32) &&
-         starts_with(B, 0.25) && starts_with(y, 8);
+  return result.converged && starts_with(solution, 0.5) && starts_with(X, 0.125) &&
+         starts_with(C, 32) && starts_with(B, 0.25) && starts_with(y, 8);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "tessera/krylov.hpp"
 
 #include "support/events.hpp"
-#include "support/sparse_fixtures.hpp"
+#include "support/krylov_suite.hpp"
 #include "support/suite.hpp"
 #include "tessera/preconditioners.hpp"
 #include "tessera/spmv_plan.hpp"
@@ -9,15 +9,7 @@
 namespace tessera::sparse_test {
 namespace {
 
-using detail::KrylovMethod;
 using Doubles = Kokkos::View<double*>;
-
-template <class... Arguments>
-SolveResult solve_by(KrylovMethod method, const SolveOptions& options, Arguments&&... arguments) {
-  if (method == KrylovMethod::cg) return cg(Exec(), arguments..., options);
-  if (method == KrylovMethod::gmres) return gmres(Exec(), arguments..., options);
-  return bicgstab(Exec(), arguments..., options);
-}
 
 /// A chain of blocks of 2, Hermitian and positive definite unless there is a wind.
 template <class T = double>
@@ -234,11 +226,7 @@ TEST_P(Krylov, RefusesBadArguments) {
   EXPECT_TRUE(solve(A, b, x, {.workspace = &workspace}).converged);
 }
 
-constexpr const char* method_names[] = {"cg", "bicgstab", "gmres"};
-INSTANTIATE_TEST_SUITE_P(Each, Krylov,
-                         testing::Values(KrylovMethod::cg, KrylovMethod::bicgstab,
-                                         KrylovMethod::gmres),
-                         [](const auto& method) { return method_names[method.index]; });
+TESSERA_FOR_EACH_METHOD(Krylov);
 
 TEST(Cg, FindsAnIndefiniteMatrix) {
   const auto result =
@@ -262,7 +250,8 @@ TEST(Gmres, TakesAPreconditionerThatChanges) {
     BsrMatrix<double> matrix;
     void apply(const Doubles& r, const Doubles& z) const {
       Kokkos::deep_copy(z, 0);
-      bicgstab(Exec(), matrix, NoPreconditioner{}, r, z, {.tolerance = 0.01});
+      EXPECT_TRUE(
+          bicgstab(Exec(), matrix, NoPreconditioner{}, r, z, {.tolerance = 0.01}).converged);
     }
   };
   const auto A = chain(50, 0.5);
@@ -273,8 +262,14 @@ TEST(Gmres, TakesAPreconditionerThatChanges) {
 
 TEST(Gmres, KeepsItsBasisOrthogonalOverALongCycle) {
   constexpr int n = 60;
+  // A reflection spreads the eigenvalues over all the rows, so that no scaling can gather them.
+  const auto reflection = [](int i, int j) { return (i == j) - 2.0 / n; };
   std::vector<double> values(n * n);
-  for (int i = 0; i < n; ++i) values[i * n + i] = std::pow(1e9, i / (n - 1.0));
+  for (int place = 0; place < n * n; ++place) {
+    for (int k = 0; k < n; ++k)
+      values[place] +=
+          reflection(place / n, k) * std::pow(1e9, k / (n - 1.0)) * reflection(k, place % n);
+  }
   const auto result = gmres(Exec(), one_block(values), NoPreconditioner{}, wavy(n), Doubles("x", n),
                             {.tolerance = 1e-6, .restart = n});
   EXPECT_TRUE(result.converged);

@@ -41,7 +41,8 @@ void expect_exact_pass(Index n, int count, bool reads_y) {
   const kernel::VectorList<T> list{others.data<T>(), count, others.stride(0)};
   Passes::run(Runner(), n,
               kernel::Pass<T>{y.data<T>(), weights.data<T>(), list, sums.data<T>(), list},
-              parts.data<T>(), AddFirstSum<T>{sums.data<T>(), sums.data<T>() + count + 1});
+              {parts.data<T>(), Passes::parts(Runner(), n)},
+              AddFirstSum<T>{sums.data<T>(), sums.data<T>() + count + 1});
 
   Expected updated;
   std::vector<Sum> products(count + 2);

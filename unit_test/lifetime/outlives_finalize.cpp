@@ -40,7 +40,8 @@ void use_them() {
   KokkosSparse::spmv(exec, &handle, "T", 1, Matrix("A", 1, values, {columns, offsets}, 2), x, 0, y);
   exec.fence();
   Kokkos::deep_copy(Kokkos::subview(values, std::pair(1, 3)), 1);
-  tessera::gmres(exec, A, preconditioners.emplace_back(exec, A), x, y, {.workspace = &workspace});
+  std::ignore = tessera::gmres(exec, A, preconditioners.emplace_back(exec, A), x, y,
+                               {.workspace = &workspace});
 }
 
 }  // namespace

@@ -182,6 +182,7 @@ TEST_F(MatrixMarket, NamesTheFaultInAHeader) {
   expect_error("", 1, "the file is empty");
   expect_error("1 1 1\n", 1, "expected the banner %%MatrixMarket but found \"1\"");
   expect_error("\x1F\x8B\x08", 1, "the file is gzip-compressed");
+  expect_error(std::string(257, '\0') + "ustar", 1, "the file is a tar archive");
   expect_error("\xFF\xFE%", 1, "the file is UTF-16");
   expect_error("%%MatrixMarket graph\n", 1, "the object is \"graph\"; expected matrix or vector");
   expect_error(banner + "coordinate real\n", 1, "the symmetry is missing");
@@ -373,6 +374,34 @@ TEST_F(MatrixMarket, ReplacingKeepsLinksAndPermissions) {
   EXPECT_EQ(contents(), banner + "array real general\n1 1\n7\n");
   EXPECT_EQ(fs::status(path).permissions(), owner_only);
   EXPECT_EQ(files_in_folder(), 2);
+}
+
+TEST_F(MatrixMarket, WritesThroughALinkToNothingAndToTheLongestName) {
+  const std::string name(255, 'a');
+  std::filesystem::create_symlink(name, path);
+  write_matrix_market(path, to_view<double>({7}));
+  EXPECT_TRUE(std::filesystem::is_symlink(path));
+  EXPECT_EQ(contents(), banner + "array real general\n1 1\n7\n");
+  EXPECT_EQ(files_in_folder(), 2);
+}
+
+TEST_F(MatrixMarket, WritingToAnOpenDescriptorKeepsWhatComesBeforeAndAfter) {
+  for (const char* mode : {"a", "w"}) {
+    {
+      const detail::mtx::FileHandle log(std::fopen(file("").c_str(), mode));
+      std::fputs("earlier\n", log.get());
+      write_matrix_market("/dev/fd/" + std::to_string(::fileno(log.get())), to_view<double>({7}));
+      std::fputs("later\n", log.get());
+    }
+    EXPECT_EQ(contents(), "earlier\n" + banner + "array real general\n1 1\n7\nlater\n");
+  }
+}
+
+TEST_F(MatrixMarket, NamesTheCommandThatUnpacksAnArchive) {
+  path += ".tar.gz";
+  expect_error(
+      "\x1F\x8B\x08", 1,
+      "the file is a tar archive; read the .mtx file that this unpacks: tar -xvf '" + path + "'");
 }
 
 }  // namespace tessera::sparse_test

@@ -246,6 +246,65 @@ TEST_P(Preconditioners, AFullRowAndColumn) {
   }
 }
 
+TEST_P(Preconditioners, AFullRowAndColumnThatComeEarly) {
+  for (const Form form : {Form::ilu, Form::dilu}) {
+    for (const Index first : {0, 5})
+      expect_correct({.form = form, .block_size = 2, .pattern = {150, 150, 0, 4, first, first}});
+  }
+}
+
+/// Solves with a matrix whose blocks are all stored, by rows.
+std::vector<Exact> solve_stored(const FactorSubject& subject, FactorCase what,
+                                const std::vector<long double>& entries,
+                                const std::vector<long double>& side) {
+  const Index n = std::ssize(side) / what.block_size;
+  Random random(1);
+  what.pattern = {n, n, n, n};
+  const BlockPattern pattern(what.pattern, random);
+  const IndexArray offsets(pattern.offsets);
+  const IndexArray columns(pattern.columns);
+  Array values(subject.kind, {std::ssize(entries), 1, 1});
+  Array r(subject.kind, {std::ssize(side), 1, 1});
+  Array z(subject.kind, {std::ssize(side), 1, 1});
+  values.for_each([&](const Triple& at) { values.set(at, {entries[at[0]]}); });
+  r.for_each([&](const Triple& at) { r.set(at, {side[at[0]]}); });
+  z.fill({});
+  for (const Array* array : {&values, &r, &z}) array->send();
+  subject.run({what, offsets, columns, values, r, z, [] {}});
+  EXPECT_TRUE(z.receive("z"));
+  std::vector<Exact> solution;
+  z.for_each([&](const Triple& at) { solution.push_back(z.received(at)); });
+  return solution;
+}
+
+TEST_P(Preconditioners, RefuseFactorsThatLeaveTheRange) {
+  const long double tiny = GetParam().kind.smallest_normal() / 128;
+  for (const Form form : every_form) {
+    EXPECT_THROW(solve_stored(GetParam(), {form, 1}, {tiny}, {tiny}), tessera::SingularBlock);
+    if (form == Form::jacobi) continue;
+    const long double huge = 1 / std::sqrt(tiny) * 4;
+    EXPECT_THROW(solve_stored(GetParam(), {form, 1}, {1 / huge, huge, huge, 1 / huge}, {1, 1}),
+                 tessera::SingularBlock);
+    EXPECT_THROW(solve_stored(GetParam(), {.form = form, .block_size = 1, .single_precision = true},
+                              {1, 1e39L, 1e39L, 1}, {1, 1}),
+                 tessera::SingularBlock);
+  }
+}
+
+TEST_P(Preconditioners, ANanReachesOnlyTheUnknownsThatDependOnIt) {
+  const long double nan = not_a_number.re;
+  for (const bool unit : {false, true}) {
+    FactorCase what{.form = Form::lower, .block_size = 2, .unit = unit, .pointwise = true};
+    auto x = solve_stored(GetParam(), what, {1, 7, 3, 1}, {1, nan});
+    EXPECT_TRUE(x[0] == Exact{1} && std::isnan(x[1].re));
+    what.form = Form::upper;
+    x = solve_stored(GetParam(), what, {1, 7, 3, 1}, {nan, 1});
+    EXPECT_TRUE(std::isnan(x[0].re) && x[1] == Exact{1});
+  }
+  const FactorCase identity{.form = Form::lower, .block_size = 2, .unit = true};
+  EXPECT_EQ(solve_stored(GetParam(), identity, {1, 7, 3, 1}, {nan, 1})[1], Exact{1});
+}
+
 TEST_P(Preconditioners, ARowTooLongForAGpusScratch) {
   expect_correct({.form = Form::ilu, .block_size = 9, .pattern = {50, 50, 0, 2, 41}});
 }

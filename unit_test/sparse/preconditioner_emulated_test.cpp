@@ -22,8 +22,8 @@ tessera::detail::Recipe recipe_of(const FactorCase& what) {
                                  .unit = what.unit};
   if (what.form == Form::dilu) recipe.elimination = Elimination::diagonal;
   if (what.form == Form::ilu) recipe.elimination = Elimination::every_block;
-  if (what.pointwise ? what.form == Form::lower : what.unit) recipe.first_diagonal = 0;
-  if (what.pointwise ? what.form == Form::upper : what.unit) recipe.last_diagonal = 0;
+  if (what.pointwise ? what.form == Form::lower : what.unit) recipe.pivot_upper = false;
+  if (what.pointwise ? what.form == Form::upper : what.unit) recipe.pivot_lower = false;
   return recipe;
 }
 

@@ -1,5 +1,7 @@
 // TriangularPlan and the preconditioners, through their public classes.
 
+#include <optional>
+
 #include "support/events.hpp"
 #include "support/preconditioner_suite.hpp"
 #include "support/sparse_fixtures.hpp"
@@ -100,6 +102,57 @@ TEST(Preconditioners, RefuseBadArguments) {
   TriangularPlan plan(Exec(), Uplo::lower, Diag::unit, A);
   EXPECT_THAT([&] { plan.solve(r, to_view<double>({0})); }, throws_with("has order 2"));
   EXPECT_THAT([&] { plan.solve(r, r); }, throws_with("overlap"));
+}
+
+#if defined(KOKKOS_ENABLE_OPENMP) && !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
+TEST(Preconditioners, RefactorWithMoreThreadsThanMadeThePlan) {
+  constexpr int rows = 4000;
+  std::vector<int> offsets(rows + 1);
+  std::vector<int> columns;
+  std::ranges::generate(offsets, [k = 0]() mutable { return 2 * k++; });
+  for (int row = 0; row < rows; ++row) columns.insert(columns.end(), {row, row ^ 1});
+  std::vector<double> values;
+  for (int row = 0; row < rows; ++row) values.insert(values.end(), {2.0, row + 1.0});
+  const auto A = matrix_of(rows, rows, 1, offsets, columns, values);
+
+  std::optional<BlockGaussSeidel<Exec, BsrMatrix<double>>> plan;
+  const int levels = omp_get_max_active_levels();
+  omp_set_max_active_levels(2);
+  // Inside a parallel region, Kokkos counts that region's threads.
+#pragma omp parallel num_threads(1)
+  plan.emplace(Exec(), A, GaussSeidelOptions{.symmetric = false});
+#pragma omp parallel num_threads(8)
+#pragma omp master
+  plan->refactor();
+  omp_set_max_active_levels(levels);
+  const auto z = to_view(std::vector<double>(rows));
+  plan->apply(to_view(std::vector<double>(rows, 2)), z);
+  const auto found = to_vector(z);
+  for (int row = 0; row < rows; ++row) ASSERT_EQ(found[row], row % 2 == 0 ? 1 : (1 - row) / 2.0);
+}
+#endif
+
+TEST(Preconditioners, VisitOnlyTheBlocksThatALongRowShares) {
+  // Walking through the whole first row for each of the others would take 10^11 steps.
+  constexpr int n = 400'000;
+  std::vector<int> offsets{0};
+  std::vector<int> columns(n);
+  std::iota(columns.begin(), columns.end(), 0);
+  std::vector<double> values(n, 1);
+  for (int row = 1; row <= n; ++row) {
+    offsets.push_back(static_cast<int>(columns.size()));
+    if (row == n) break;
+    columns.insert(columns.end(), {0, row});
+    values.insert(values.end(), {1, 3});
+  }
+  const auto A = matrix_of(n, n, 1, offsets, columns, values);
+  std::vector<double> side(n, 2);
+  side[0] = 0;
+  const auto z = to_view(side);
+  BlockIlu(Exec(), A).apply(to_view(side), z);
+  EXPECT_EQ(to_vector(z)[0], 1 - n);
+  BlockDilu(Exec(), A).apply(to_view(side), z);
+  EXPECT_EQ(to_vector(z)[0], 1 - n);
 }
 
 TEST(Preconditioners, AllocateNothingAfterConstruction) {

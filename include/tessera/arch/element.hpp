@@ -88,6 +88,42 @@ KOKKOS_FORCEINLINE_FUNCTION auto pivot_size(Pack<T, N> pack) {
   }
 }
 
+/// Subnormal numbers are slow, and a value that fades may never get past them.
+template <Scalar T>
+KOKKOS_FORCEINLINE_FUNCTION T unless_subnormal(T value) {
+  return pivot_size(value) < Kokkos::Experimental::norm_min_v<real_t<T>> ? T{} : value;
+}
+
+/// Whether a value has ever been above its limit, in each lane.
+template <class Reals>
+class Excess {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION void note(const Reals& value, const Reals& limit) {
+    if constexpr (Scalar<Reals>) {
+      seen_ |= value > limit;
+    } else {
+      arch::replace_where_greater(value.reals, limit.reals, seen_.reals, value.reals);
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool seen([[maybe_unused]] int lane) const {
+    if constexpr (Scalar<Reals>) {
+      return seen_;
+    } else {
+      return seen_[lane] > 0;
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool seen_anywhere() const {
+    if constexpr (Scalar<Reals>) {
+      return seen_;
+    } else {
+      return sum_of_lanes(seen_) > 0;
+    }
+  }
+
+ private:
+  std::conditional_t<Scalar<Reals>, bool, Reals> seen_{};
+};
+
 /// The sign, exponent and first bits of a real. They rise with a size, and NaN's are the largest.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION int leading_bits(Real size) {
@@ -96,6 +132,36 @@ KOKKOS_FORCEINLINE_FUNCTION int leading_bits(Real size) {
   } else {
     return Kokkos::bit_cast<int>(size);
   }
+}
+
+/// The least real that has these leading bits.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real from_leading_bits(int bits) {
+  if constexpr (is_double<Real>) {
+    return Kokkos::bit_cast<double>(std::uint64_t{static_cast<std::uint32_t>(bits)} << 32);
+  } else {
+    return Kokkos::bit_cast<float>(bits);
+  }
+}
+
+/// The leading bits of the size of a scalar's larger part.
+template <Scalar T>
+KOKKOS_FORCEINLINE_FUNCTION int size_bits(T value) {
+  if constexpr (is_complex<T>) {
+    return greater(size_bits(value.real()), size_bits(value.imag()));
+  } else {
+    return leading_bits(value) & 0x7fffffff;
+  }
+}
+
+/// The power of two that brings a size with these leading bits near 1, so that squares of the
+/// entries beside it neither overflow nor vanish.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real normalizing_scale(int bits) {
+  constexpr int bias = is_double<Real> ? 1023 : 127;
+  constexpr int shift = is_double<Real> ? 20 : 23;
+  const int exponent = greater(lesser((bits & 0x7fffffff) >> shift, 2 * bias - 1), 1);
+  return from_leading_bits<Real>((2 * bias - exponent) << shift);
 }
 
 namespace arch {

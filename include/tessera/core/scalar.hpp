@@ -90,6 +90,21 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_nan(T value) {
   return Kokkos::isnan(real_part(value)) || Kokkos::isnan(Kokkos::imag(value));
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_finite(T value) {
+  if constexpr (is_complex<T>) {
+    return is_finite(value.real()) && is_finite(value.imag());
+  } else {
+    return Kokkos::isfinite(value);
+  }
+}
+
+/// False for NaN.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_positive(Real value) {
+  return value > 0;
+}
+
 /// The power of two that takes a complex number away from both ends of the range.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real safe_scale(Kokkos::complex<Real> z) {

@@ -1,64 +1,76 @@
 #pragma once
 
-#include "tessera/iterative/space.hpp"
+#include "tessera/iterative/iteration.hpp"
 
 namespace tessera::detail::kernel {
 
-/// Conjugate gradients, after Hestenes and Stiefel.
+/// Preconditioned conjugate gradients (Hestenes and Stiefel).
+///
+///   z = M^-1 r,  rho = r^H z,  p = z + (rho / rho_old) p,
+///   q = A p,  alpha = rho / p^H q,  r = r - alpha q,  x = x + alpha p
 template <class T>
 struct ConjugateGradients {
-  // The scalars. A weight or a sum takes two places.
-  enum : int { z_sums = 0, q_sums = 2, p_weights = 4, x_weights = 6, r_weights = 8, rho = 10, rr };
+  struct Scalars {
+    Products<T> z_with_r;
+    Products<T> q_with_p;
+    T r_square;
+    T rho;
+    T p_weights[2];
+    T r_weights[2];
+    T x_weights[2];
+  };
 
   static constexpr Index vectors = 3;
-  static constexpr Index scalars = rr + 1;
+  static constexpr Index scalars = sizeof(Scalars) / sizeof(T);
   static constexpr Index most_sums = 2;
 
-  struct Rule {
-    enum class Finds { first_direction, direction, length } finds;
-    T* s;
+  struct FindBeta {
+    Scalars* s;
+    bool is_first;
 
     KOKKOS_FUNCTION void operator()() const {
-      if (finds == Finds::length) {
-        const auto curvature = real_part(s[q_sums + 1]);
-        const auto alpha =
-            curvature > 0 && real_part(s[rho]) > 0 ? real_part(s[rho]) / curvature : 0;
-        s[x_weights] = s[r_weights] = 1;
-        s[x_weights + 1] = alpha;
-        s[r_weights + 1] = -alpha;
-        return;
-      }
-      const auto next_rho = real_part(s[z_sums + 1]);
-      s[p_weights] = finds == Finds::direction ? next_rho / real_part(s[rho]) : 0;
-      s[p_weights + 1] = 1;
-      s[rho] = next_rho;
+      const auto rho = real_part(s->z_with_r.product);
+      set_weights(s->p_weights, is_first ? 0 : rho / real_part(s->rho), 1);
+      s->rho = rho;
+    }
+  };
+
+  struct FindAlpha {
+    Scalars* s;
+
+    KOKKOS_FUNCTION void operator()() const {
+      const auto alpha = real_part(s->rho) / real_part(s->q_with_p.product);
+      set_weights(s->r_weights, 1, -alpha);
+      set_weights(s->x_weights, 1, alpha);
     }
   };
 
   template <class Exec>
-  StopReason run(const Cycle<Exec, T>& cycle) const {
-    using Finds = typename Rule::Finds;
+  Fault run_cycle(Iteration<Exec, T>& iteration) const {
     using List = VectorList<T>;
-    auto& space = cycle.space;
-    T* const s = cycle.scalars;
-    T* const r = cycle.r;
-    T* const p = cycle.vector(1);
-    T* const q = cycle.vector(2);
-    for (Finds turn = Finds::first_direction;; turn = Finds::direction) {
-      T* const z = cycle.preconditioned(r, cycle.vector(3));
-      space.run({.y = z, .sums = s + z_sums, .others = List::of(r)}, Rule{turn, s});
-      space.run({p, s + p_weights, List::of(z)});
-      cycle.problem.a(p, q);
-      space.run({.y = q, .sums = s + q_sums, .others = List::of(p)}, Rule{Finds::length, s});
-      space.run({cycle.x, s + x_weights, List::of(p)});
-      space.run({r, s + r_weights, List::of(q), s + rr});
+    auto& space = iteration.space;
+    auto* const s = reinterpret_cast<Scalars*>(space.scalars());
+    T* const r = iteration.r;
+    T* const p = iteration.vector(1);
+    T* const q = iteration.vector(2);
+    for (bool is_first = true;; is_first = false) {
+      T* const z = iteration.precondition(r, iteration.vector(3));
+      space.run(inner_products(z, r, &s->z_with_r), FindBeta{s, is_first});
+      space.run({p, s->p_weights, List::of(z)});
+      iteration.multiply(p, q);
+      space.run(inner_products(q, p, &s->q_with_p), FindAlpha{s});
+      space.run({r, s->r_weights, List::of(q), &s->r_square, {}, iteration.metric()});
 
       space.fetch();
-      const auto energy = real_part(space.seen(s + rho));
-      const auto curvature = real_part(space.seen(s + q_sums + 1));
-      if (!all_finite(energy, curvature, space.seen(s + rr))) return StopReason::not_a_number;
-      if (energy <= 0 || curvature <= 0) return StopReason::indefinite;
-      if (!cycle.step_left(space.seen_norm(s + rr))) return StopReason::converged;
+      const auto rho = real_part(space.seen(&s->rho));
+      const auto curvature = real_part(space.seen(&s->q_with_p.product));
+      const auto estimate = space.seen_norm(&s->r_square);
+      if (!all_finite(rho, curvature)) return StopReason::not_a_number;
+      if (rho <= 0 || curvature <= 0) return StopReason::indefinite;
+      if (!is_finite(estimate)) return StopReason::not_a_number;
+      iteration.checkpoint_before(estimate, q);
+      space.run({iteration.x, s->x_weights, List::of(p)});
+      if (!iteration.count_step(estimate)) return {};
     }
   }
 };

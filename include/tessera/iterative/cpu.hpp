@@ -72,7 +72,8 @@ struct PassPieces {
     for (int k = 0; k < Count; ++k) partners[k] = pass.partner(first + k);
     P totals[Count] = {};
     for (Index i = begin; i < end; i += P::size) {
-      const P y = load_pack<P>(pass.y + i);
+      P y = load_pack<P>(pass.y + i);
+      if (pass.metric) y = y * load_pack<P>(pass.metric + i) * load_pack<P>(pass.metric + i);
       TESSERA_UNROLL
       for (int k = 0; k < Count; ++k) {
         prefetch(partners[k] + i);
@@ -108,8 +109,12 @@ struct CpuPasses {
   }
 
   template <class Exec, class T, class Rule>
-  static void run(const Exec& exec, Index n, const Pass<T>& pass, T* parts, const Rule& rule) {
-    constexpr Index grain = PassPieces<T>::piece;
+  static void run(const Exec& exec, Index n, const Pass<T>& pass, PartialSums<T> room,
+                  const Rule& rule) {
+    T* const parts = room.data;
+    // There may be more threads by now than there is room for.
+    const Index grain =
+        ceil_div(ceil_div(n, PassPieces<T>::piece), room.parts) * PassPieces<T>::piece;
     const Index share = share_of(exec, n, grain);
     launch_ranges("tessera::krylov::pass", exec, n, grain, PassPieces<T>{pass, parts, share});
     if (!pass.sums) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tessera/iterative/space.hpp"
+#include "tessera/iterative/iteration.hpp"
 
 namespace tessera::detail::kernel {
 
@@ -10,7 +10,7 @@ class LeastSquares {
  public:
   using Real = real_t<T>;
 
-  explicit LeastSquares(Real beta) : side_{T(beta)} {}
+  explicit LeastSquares(Real beta) : side_{T(beta)}, residuals_{beta} {}
 
   /// Returns false, and leaves the column out, if it adds no more than `noise` to the others.
   bool add(std::vector<T> column, Real below_diagonal, Real noise) {
@@ -22,18 +22,40 @@ class LeastSquares {
     triangle_.push_back(std::move(column));
     side_.emplace_back();
     turns_.back().apply(side_[side_.size() - 2], side_.back());
+    residuals_.push_back(Kokkos::abs(side_.back()));
     return true;
   }
 
-  Real residual() const { return Kokkos::abs(side_.back()); }
+  Real residual() const { return residuals_.back(); }
+  int columns() const { return static_cast<int>(triangle_.size()); }
 
-  std::vector<T> solution() const {
-    std::vector<T> y(side_.begin(), side_.end() - 1);
+  /// With the first `count` columns alone.
+  std::vector<T> solution(int count) const {
+    std::vector<T> y(side_.begin(), side_.begin() + count);
     for (std::size_t j = y.size(); j-- > 0;) {
       y[j] /= real_part(triangle_[j][j]);
       for (std::size_t i = 0; i < j; ++i) y[i] -= triangle_[j][i] * y[j];
     }
     return y;
+  }
+
+  /// How many columns promise the least true residual, if each unit of |y| adds `rounding` to it.
+  /// Near a singular H, the last ones lower the residual only by making y huge.
+  int trusted_columns(Real rounding) const {
+    const auto bound = [&](int count) {
+      Real length = 0;
+      for (const T& entry : solution(count)) length = Kokkos::hypot(length, Kokkos::abs(entry));
+      return residuals_[count] + rounding * length;
+    };
+    int trusted = columns();
+    Real least = bound(trusted);
+    for (int count = trusted - 1; count >= 0 && !(2 * residuals_[count] >= least); --count) {
+      const Real own = bound(count);
+      if (2 * own >= least) continue;
+      trusted = count;
+      least = own;
+    }
+    return trusted;
   }
 
  private:
@@ -51,6 +73,7 @@ class LeastSquares {
   std::vector<std::vector<T>> triangle_;
   std::vector<Rotation> turns_;
   std::vector<T> side_;
+  std::vector<Real> residuals_;  ///< For each number of columns.
 };
 
 /// One cycle of Saad's flexible GMRES, with classical Gram-Schmidt: two passes over the basis, and
@@ -59,11 +82,12 @@ class LeastSquares {
 template <class T>
 struct Gmres {
   int restart;
-  bool preconditioned;
+  bool flexible;  ///< It keeps M^-1 of each basis vector. Otherwise M is I, or a fixed diagonal.
   Index most_sums = Index{restart} + 2;
-  Index vectors = (preconditioned ? 2 : 1) * Index{restart};
+  Index vectors = restart + Index{flexible ? restart : 1};
   Index scalars = 4 * most_sums;
   bool projects_twice = false;
+  real_t<T> operator_norm = 0;  ///< The most that A M^-1 has stretched a basis vector.
 
   struct Rule {
     const T* sums;
@@ -82,38 +106,41 @@ struct Gmres {
   };
 
   template <class Exec>
-  StopReason run(const Cycle<Exec, T>& cycle) {
+  Fault run_cycle(Iteration<Exec, T>& iteration) {
     using Real = real_t<T>;
-    auto& space = cycle.space;
-    T* const sums = cycle.scalars;
+    auto& space = iteration.space;
+    const T* const metric = iteration.metric();
+    T* const sums = space.scalars();
     T* const second_sums = sums + most_sums;
     T* const squares = second_sums + most_sums;
     T* const weights = squares + most_sums;
-    T* const directions = preconditioned ? cycle.vector(restart + 1) : cycle.r;
+    T* const directions = iteration.vector(restart + 1);
 
-    space.store(weights, {T(1 / cycle.r_norm)});
-    space.run({.y = cycle.r, .weights = weights, .sums = squares});
-    LeastSquares<T> projected(cycle.r_norm);
-    StopReason reason = StopReason::converged;
+    space.store(weights, {T(1 / iteration.r_norm)});
+    space.run({.y = iteration.r, .weights = weights, .sums = squares, .metric = metric});
+    LeastSquares<T> projected(iteration.r_norm);
+    Fault fault;
     for (int count = 1; count <= restart; ++count) {
-      const VectorList<T> basis = space.vectors(cycle.r, count);
-      T* const w = cycle.vector(count);
-      cycle.problem.a(
-          cycle.preconditioned(cycle.vector(count - 1), directions + (count - 1) * basis.step), w);
-      space.run({.y = w, .sums = sums, .others = basis}, Rule{sums, squares, weights, count, true});
+      const VectorList<T> basis = space.vectors(iteration.r, count);
+      T* const w = iteration.vector(count);
+      T* const room = space.after(directions, flexible ? count - 1 : 0);
+      iteration.multiply(iteration.precondition(iteration.vector(count - 1), room), w);
+      space.run({.y = w, .sums = sums, .others = basis, .metric = metric},
+                Rule{sums, squares, weights, count, true});
       if (projects_twice) {
-        space.run({w, weights, basis, second_sums, basis},
+        space.run({w, weights, basis, second_sums, basis, metric},
                   Rule{second_sums, squares, weights, count, false});
       }
-      space.run({w, weights, basis, squares + count});
+      space.run({w, weights, basis, squares + count, {}, metric});
 
       space.fetch();
       const Real length = space.seen_norm(sums);
       const Real kept = space.seen_norm(squares + count);  // Of that length.
       if (!all_finite(length, kept)) {
-        reason = StopReason::not_a_number;
+        fault = StopReason::not_a_number;
         break;
       }
+      operator_norm = greater(operator_norm, length);
       std::vector<T> column(count);
       Real excess = kept * kept - 1;  // Pythagoras says zero, if the basis is orthogonal.
       for (int i = 0; i < count; ++i) {
@@ -122,20 +149,35 @@ struct Gmres {
         column[i] /= space.seen_norm(squares + i);
         excess += Kokkos::pow(Kokkos::abs(column[i]) / length, Real{2});
       }
-      const Real noise = 4 * cycle.epsilon;
+      const Real noise = 4 * iteration.epsilon;
       if (!projected.add(std::move(column), length * kept, length * noise)) {
-        reason = StopReason::breakdown;
+        fault = StopReason::breakdown;
         break;
       }
-      if (!cycle.step_left(projected.residual()) || kept <= noise) break;
+      if (!iteration.count_step(projected.residual()) || kept <= noise) break;
       projects_twice |= Kokkos::abs(excess) > tolerated_loss * kept * kept;
     }
 
-    std::vector<T> y = projected.solution();
-    y.insert(y.begin(), T{1});
-    space.store(weights, y);
-    space.run({cycle.x, weights, space.vectors(directions, static_cast<int>(y.size()) - 1)});
-    return reason;
+    const auto add_to_x = [&](std::vector<T> y) {
+      const auto terms = space.vectors(flexible ? directions : iteration.r, std::ssize(y));
+      y.insert(y.begin(), flexible ? 1 : 0);
+      space.store(weights, y);
+      space.run({flexible ? iteration.x : directions, weights, terms});
+      if (flexible) return;
+      space.store(weights, {1, 1});
+      space.run({iteration.x, weights,
+                 VectorList<T>::of(iteration.precondition(directions, directions))});
+    };
+    std::vector<T> y = projected.solution(projected.columns());
+    const int trusted = projected.trusted_columns(iteration.epsilon * operator_norm);
+    if (trusted > 0 && trusted < projected.columns()) {
+      const std::vector<T> first = projected.solution(trusted);
+      add_to_x(first);
+      iteration.checkpoint(iteration.vector(restart));
+      for (int i = 0; i < trusted; ++i) y[i] -= first[i];
+    }
+    add_to_x(y);
+    return fault;
   }
 
   /// A basis this near to orthogonal still finds the least residual to about as many parts.

@@ -67,10 +67,12 @@ struct PassTiles : PassKernel {
       if (pass.weights && e * max_threads < left) pass.y[first + e * max_threads] = y[e];
     });
 
+    if (pass.metric)
+      unrolled<each>([&](auto e) { y[e] = y[e] * entry(pass.metric, e) * entry(pass.metric, e); });
     const auto product = [&](int k) {
       T sum{};
       unrolled<each>([&](auto e) {
-        const T partner = k == 0 ? y[e] : entry(pass.others[k - 1], e);
+        const T partner = k == 0 && !pass.metric ? y[e] : entry(pass.partner(k), e);
         sum = multiply_add(conj_if(true, partner), y[e], sum);
       });
       return sum;
@@ -108,16 +110,17 @@ struct GpuPasses {
   }
 
   template <class Exec, class Rule>
-  static void run(const Exec& exec, Index n, const Pass<T>& pass, T* room, const Rule& rule) {
+  static void run(const Exec& exec, Index n, const Pass<T>& pass, PartialSums<T> room,
+                  const Rule& rule) {
     constexpr int threads = PassKernel::max_threads;
     const Index teams = parts(exec, n);
     const Index scratch =
         Index{sizeof(T)} * threads * lesser(pass.sum_count(), PassKernel::sums_at_once);
     launch_teams("tessera::krylov::pass", exec, {teams, threads, scratch},
-                 PassTiles<T>{{}, pass, room, n});
+                 PassTiles<T>{{}, pass, room.data, n});
     if (!pass.sums) return;
     launch_teams("tessera::krylov::join", exec, {1, threads, scratch},
-                 JoinTeams<T, Rule>{{}, pass, room, teams, rule});
+                 JoinTeams<T, Rule>{{}, pass, room.data, teams, rule});
   }
 };
 

@@ -29,11 +29,37 @@ struct Pass {
   /// Gets y^H y, and then each others[k]^H y. Null asks for none.
   T* sums = nullptr;
   VectorList<T> others{};
+  /// The diagonal of a real W, with which the sums are (W y)^H (W y) and so on. Null means W = I.
+  const T* metric = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION int sum_count() const { return sums ? 1 + others.count : 0; }
   KOKKOS_FORCEINLINE_FUNCTION const T* partner(int sum) const {
     return sum == 0 ? y : others[sum - 1];
   }
+};
+
+/// The sums of a pass with one other vector.
+template <class T>
+struct Products {
+  T square;   ///< y^H y
+  T product;  ///< other^H y
+};
+
+template <class T>
+Pass<T> inner_products(T* y, const T* other, Products<T>* sums, const T* metric = nullptr) {
+  return {.y = y, .sums = &sums->square, .others = VectorList<T>::of(other), .metric = metric};
+}
+
+template <class T, class... Values>
+KOKKOS_FORCEINLINE_FUNCTION void set_weights(T* weights, Values... values) {
+  ((*weights++ = static_cast<T>(values)), ...);
+}
+
+/// Room for the parts of each sum, one for each thread of a CPU or team of a GPU.
+template <class T>
+struct PartialSums {
+  T* data;
+  Index parts;
 };
 
 /// A pass may end with a rule, by which one thread turns its sums into later weights.

@@ -6,6 +6,7 @@
 #include "tessera/core/arguments.hpp"
 #include "tessera/core/options.hpp"
 #include "tessera/core/until_finalize.hpp"
+#include "tessera/sparse/matrix/bsr_ref.hpp"
 
 namespace tessera {
 
@@ -51,9 +52,14 @@ class KrylovWorkspace {
   detail::UntilFinalize<detail::BackendSlot> slot_;
 };
 
+/// The tolerance that follows the scalar. In double it is 1e-8. In float a solve aims at 1e-5, and
+/// accepts 3e-4 if rounding stops it sooner. It differs from a plain 1e-8 in its last bit.
+inline constexpr double default_tolerance = 1e-8 * (1 - 0x1p-53);
+
 /// For cg, bicgstab and gmres.
 struct SolveOptions {
-  double tolerance = 1e-8;    ///< Of the residual, relative to b.
+  /// Of the residual relative to b, both as it is and with the rows equilibrated.
+  double tolerance = default_tolerance;
   int max_iterations = 1000;  ///< The most steps to take.
   int restart = 30;           ///< The steps in a cycle of `gmres`.
   /// Gets each step's number, from 1, and the method's own estimate of the relative residual.
@@ -71,11 +77,55 @@ struct WorkspaceAccess {
   }
 };
 
+struct Tolerance {
+  double goal;
+  double enough;  ///< To count as converged.
+};
+
+template <class Real>
+Tolerance tolerance_for(double asked) {
+  return !is_double<Real> && asked == default_tolerance ? Tolerance{1e-5, 3e-4}
+                                                        : Tolerance{asked, asked};
+}
+
 enum class KrylovMethod { cg, bicgstab, gmres };
 
 /// Queues y = op x for contiguous vectors. An empty one is the identity.
 template <class T>
 using LinearMap = std::function<void(T* x, T* y)>;
+
+/// The leading bits of the sizes of some rows, but for rows of zeros.
+struct SizeRange {
+  int least = std::numeric_limits<int>::max();
+  int most = 0;
+  int bad_indices = 0;
+};
+
+/// Where the sizes of an operator's rows go, on the device.
+template <class T>
+struct RowSizes {
+  T* of_row;
+  SizeRange* range;
+};
+
+/// Sets `sizes`, and copies their range to `found`. Throws if an index of a is bad.
+template <class Value, class T, class Ordinal, class Offset>
+struct RowSizesProblem {
+  using Options = tessera::Options;
+
+  const char* routine;
+  BsrRef<Value, Ordinal, Offset> a;
+  RowSizes<T> sizes;
+  SizeRange& found;
+
+  void validate() const {}
+};
+
+template <class T>
+struct LinearOperatorRef {
+  LinearMap<T> apply{};
+  std::function<SizeRange(const RowSizes<T>&)> scan_rows{};  ///< Only a matrix has it.
+};
 
 template <class T>
 struct KrylovProblem {
@@ -83,8 +133,8 @@ struct KrylovProblem {
 
   const char* routine;
   KrylovMethod method;
-  LinearMap<T> a;
-  LinearMap<T> m;
+  LinearOperatorRef<T> a;
+  LinearOperatorRef<T> m;
   MatrixRef<const T> b;
   MatrixRef<T> x;
   const SolveOptions& settings;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tessera/iterative/cpu.hpp"
@@ -8,12 +9,39 @@
 
 namespace tessera::detail::kernel {
 
-struct KrylovRoom : BackendState {
+template <class T>
+struct CopyScaled {
+  MatrixRef<const T> from;
+  MatrixRef<T> to;
+  real_t<T> factor;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    to(i, 0) = factor == 0 ? T{} : from(i, 0) * factor;
+  }
+};
+
+/// Entries of either sign, whose sizes in the `metric` lie from 1 to 2. Each seed gives its own.
+template <class T>
+struct FillRandom {
+  T* to;
+  int seed;
+  const T* metric = nullptr;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    auto bits = static_cast<std::uint64_t>(i + 1 + (Index{seed} << 48));
+    for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31) * golden_ratio;
+    const auto size = 1 + static_cast<real_t<T>>(bits >> 40) * static_cast<real_t<T>>(0x1p-24);
+    to[i] = ((bits >> 39 & 1) != 0 ? size : -size) / (metric ? real_part(metric[i]) : 1);
+  }
+};
+
+struct AnyKrylovArrays : BackendState {
   bool in_use = false;
 };
 
 template <class Exec, class T>
-struct KrylovArrays : KrylovRoom {
+struct KrylovArrays : AnyKrylovArrays {
   ArrayOn<T, Exec> entries;
 };
 
@@ -21,15 +49,21 @@ struct KrylovArrays : KrylovRoom {
 template <class Exec, class T>
 class KrylovSpace {
  public:
+  using Real = real_t<T>;
+
   KrylovSpace(const char* routine, const Exec& exec, BackendSlot& slot, Index n, Index vectors,
               Index scalars, Index most_sums)
-      : exec_(exec), n_(n), pitch_(pitch_of(n)), seen_(scalars) {
-    require(!slot || !static_cast<KrylovRoom&>(*slot).in_use, routine,
+      : exec_(exec),
+        n_(n),
+        pitch_(pitch_of(n)),
+        most_parts_(Passes::parts(exec, n)),
+        seen_(own_scalars + scalars) {
+    require(!slot || !static_cast<AnyKrylovArrays&>(*slot).in_use, routine,
             "the workspace is in use by another solve");
     using Arrays = KrylovArrays<Exec, T>;
     if (!dynamic_cast<Arrays*>(slot.get())) slot = std::make_unique<Arrays>();
     auto& entries = static_cast<Arrays&>(*slot).entries;
-    const Index needed = vectors * pitch_ + scalars + most_sums * Passes::parts(exec, n);
+    const Index needed = vectors * pitch_ + std::ssize(seen_) + most_sums * most_parts_;
     if (static_cast<Index>(entries.extent(0)) < needed) {
       entries = {};
       entries = uninitialized_array<T, Exec>(exec, "tessera::krylov::workspace", needed);
@@ -37,21 +71,56 @@ class KrylovSpace {
     vectors_ = entries.data();
     scalars_ = vectors_ + vectors * pitch_;
     store(scalars_, seen_);  // So that fetch() reads nothing that was never written.
-    room_ = static_cast<KrylovRoom*>(slot.get());
-    room_->in_use = true;
+    arrays_ = static_cast<AnyKrylovArrays*>(slot.get());
+    arrays_->in_use = true;
   }
-  ~KrylovSpace() { room_->in_use = false; }
+  ~KrylovSpace() { arrays_->in_use = false; }
   KrylovSpace(const KrylovSpace&) = delete;
   KrylovSpace& operator=(const KrylovSpace&) = delete;
 
   const Exec& exec() const { return exec_; }
-  T* vector(Index k) const { return vectors_ + k * pitch_; }
+  T* vector(Index k) const { return after(vectors_, k); }
+  T* after(T* vector, Index count) const { return vector + count * pitch_; }
   VectorList<T> vectors(const T* first, int count) const { return {first, count, pitch_}; }
-  T* scalars() const { return scalars_; }
+  MatrixRef<T> column(T* vector) const { return {vector, n_, 1, 1, 0}; }
+  /// The method's, on the device.
+  T* scalars() const { return scalars_ + own_scalars; }
+  SizeRange* size_range() const { return &own()->size_range; }
 
   template <class Rule = NoRule>
   void run(const Pass<T>& pass, const Rule& rule = {}) const {
-    Passes::run(exec_, n_, pass, scalars_ + seen_.size(), rule);
+    Passes::run(exec_, n_, pass, {scalars_ + seen_.size(), most_parts_}, rule);
+  }
+  template <class Body>
+  void for_each_entry(const Body& body) const {
+    for_each_index(exec_, "tessera::krylov::entries", n_, body);
+  }
+  /// A factor of zero does not read `from`.
+  void copy(const MatrixRef<const T>& from, const MatrixRef<T>& to, Real factor) const {
+    for_each_entry(CopyScaled<T>{from, to, factor});
+  }
+  void scale(T* vector, Real factor) const {
+    copy(column(vector).as_const(), column(vector), factor);
+  }
+
+  /// Sets y = b - y, and returns its norm in the metric.
+  Real subtract_from(const T* b, T* y, const T* metric) {
+    store(own()->weights, {-1, 1});
+    return norm_after(
+        {.y = y, .weights = own()->weights, .terms = VectorList<T>::of(b), .metric = metric});
+  }
+
+  /// The 2-norm, unless an entry is not finite. If the squares leave the range, it scales the
+  /// vector and sums them again.
+  std::optional<long double> destroy_for_norm(T* vector) {
+    using Limits = std::numeric_limits<Real>;
+    Real norm = norm_after({.y = vector});
+    if (is_finite(norm) && norm * norm > Limits::min() / Limits::epsilon()) return norm;
+    const Real factor = std::ldexp(Real{1}, (is_finite(norm) ? 3 : -3) * Limits::max_exponent / 4);
+    scale(vector, factor);
+    norm = norm_after({.y = vector});
+    if (!is_finite(norm)) return {};
+    return static_cast<long double>(norm) / factor;
   }
 
   void store(T* scalar, const std::vector<T>& values) const {
@@ -60,10 +129,26 @@ class KrylovSpace {
   /// Waits for the device, and brings every scalar for `seen`.
   void fetch() { fetch_elements(exec_, scalars_, std::ssize(seen_), seen_.data()); }
   T seen(const T* scalar) const { return seen_[scalar - scalars_]; }
-  real_t<T> seen_norm(const T* square) const { return Kokkos::sqrt(real_part(seen(square))); }
+  Real seen_norm(const T* square) const { return Kokkos::sqrt(real_part(seen(square))); }
 
  private:
   using Passes = std::conditional_t<is_gpu<Exec>, GpuPasses<T>, CpuPasses>;
+
+  struct OwnScalars {
+    T square;
+    T weights[2];
+    SizeRange size_range;
+  };
+  static constexpr Index own_scalars = sizeof(OwnScalars) / sizeof(T);
+
+  OwnScalars* own() const { return reinterpret_cast<OwnScalars*>(scalars_); }
+
+  Real norm_after(Pass<T> pass) {
+    pass.sums = &own()->square;
+    run(pass);
+    fetch();
+    return seen_norm(pass.sums);
+  }
 
   /// An odd number of 256 bytes keeps vectors aligned, and out of each other's sets of a cache.
   static Index pitch_of(Index n) {
@@ -74,52 +159,11 @@ class KrylovSpace {
   Exec exec_;
   Index n_;
   Index pitch_;
+  Index most_parts_;
   std::vector<T> seen_;
   T* vectors_ = nullptr;
   T* scalars_ = nullptr;
-  KrylovRoom* room_ = nullptr;
+  AnyKrylovArrays* arrays_ = nullptr;
 };
-
-/// What a method works on between two checks of the true residual. A method has `vectors`,
-/// `scalars` and `most_sums`, which are its needs, and `run(cycle)`. That improves x and returns
-/// `converged` unless it met a fault.
-template <class Exec, class T>
-struct Cycle {
-  using Real = real_t<T>;
-  static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
-
-  KrylovSpace<Exec, T>& space;
-  const KrylovProblem<T>& problem;
-  T* x;
-  T* r;        ///< b - A x at the start. The method's own vectors follow it.
-  T* scalars;  ///< The method's own.
-  Real b_norm;
-  Real r_norm = 0;
-
-  T* vector(Index k) const { return r + k * (r - x); }
-  /// Where M^-1 v will lie.
-  T* preconditioned(T* v, T* room) const {
-    if (!problem.m) return v;
-    problem.m(v, room);
-    return room;
-  }
-
-  /// Below rounding, an estimate says nothing of the true residual.
-  Real goal() const {
-    return greater(static_cast<Real>(problem.settings.tolerance), epsilon) * b_norm;
-  }
-
-  /// Counts a step. Returns whether to take another.
-  bool step_left(Real estimate) const {
-    const int steps = ++problem.result.iterations;
-    if (problem.settings.on_step) problem.settings.on_step(steps, double{estimate} / b_norm);
-    return estimate > goal() && steps < problem.settings.max_iterations;
-  }
-};
-
-template <class... Scalars>
-bool all_finite(Scalars... values) {
-  return (Kokkos::isfinite(Kokkos::abs(values)) && ...);
-}
 
 }  // namespace tessera::detail::kernel

@@ -7,6 +7,8 @@ namespace tessera::detail::spec {
 
 template <class T>
 struct Backends<KrylovProblem<T>> : Selector<Native<kernel::NativeKrylov>> {};
+template <class... Types>
+struct Backends<RowSizesProblem<Types...>> : Selector<Native<kernel::NativeRowSizes>> {};
 
 }  // namespace tessera::detail::spec
 

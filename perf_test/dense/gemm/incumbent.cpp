@@ -148,7 +148,6 @@ void run_incumbent(const IncumbentGemm& flags) {
     for (Index& extent : stored) extent += flags.step;
   }
   if (jobs.empty()) throw std::invalid_argument("--matrix_size_start is beyond --matrix_size_stop");
-  require_writable(flags.csv);
 
   std::cout << "Testing gemm...\nSCALAR:double, LAYOUT:"
             << (flags.batch_last ? "LayoutLeft" : "LayoutRight")

@@ -113,7 +113,7 @@ Entry first_solve(Case& about, const HostMatrix& matrix, const GivenVectors& giv
   const auto verify = [=] {
     const double found = residual();
     // The two products round differently, which shows once the residual is itself near rounding.
-    if (solved.converged && !(found <= 2 * call.tolerance))
+    if (solved.converged && !(found <= 2 * solved.tolerance))
       throw WrongResult(detail::concatenate("it claims to converge, with the residual ", found));
     return found;
   };

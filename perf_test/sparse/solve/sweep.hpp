@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "sparse/solve/problem.hpp"
 
 namespace tessera::bench {
@@ -10,7 +12,7 @@ struct SolveSweep : SystemSweep {
   std::string solution{};
   Words methods{"gmres"};
   std::string scalar{};  ///< Empty asks for double, or complex_double for complex files.
-  double tolerance = 1e-8;
+  std::optional<double> tolerance;
   int max_steps = 1000;
   int restart = 30;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/banded/block_tridiagonal/stability.hpp"
 #include "tessera/dense/driver/tuning.hpp"
 #include "tessera/dense/lu/single.hpp"
 
@@ -106,6 +107,9 @@ KOKKOS_FORCEINLINE_FUNCTION auto run_chain(const Workers& workers, Index n, cons
                          held.template block<side>(i - 1), target);
     };
     if constexpr (Factors) {
+      if (i > 0)
+        mark_growth(workers, held.template block<lower>(i - 1), held.template block<side>(i - 1),
+                    diagonal);
       subtract_from(diagonal);
       if (!has_side) own.cols = 0;
       const Info<Element> found = FactorLu::run<Cut>(workers, diagonal, own, steps);
@@ -124,6 +128,17 @@ KOKKOS_FORCEINLINE_FUNCTION auto run_chain(const Workers& workers, Index n, cons
       held.template put<pivots>(i);
     }
     held.await();
+  }
+  if constexpr (Factors) {
+    const Index size = held.template block<main>(0).rows;
+    TESSERA_NO_UNROLL
+    for (int lane = 0; n > 1 && size > 0 && lane < lane_count<Element>; ++lane) {
+      const Index k = first_rounded_zero(
+          workers, held.template block<lower>(n - 2), held.template block<side>(n - 2),
+          held.template block<main>(n - 1), held.template block<pivots>(n - 1), n * size, lane);
+      if (k >= 0 && info.of[lane] == 0) info.of[lane] = static_cast<int>((n - 1) * size + k + 1);
+    }
+    workers.barrier();
   }
   TESSERA_NO_UNROLL
   for (Index i = n - 2; !Factors && i >= 0; --i) {

@@ -26,7 +26,7 @@ struct LuWindow {
   }
 
   /// Takes the row `Width` below this step's, from the step's column on.
-  KOKKOS_FORCEINLINE_FUNCTION Step advance(const T (&entering)[reach]) {
+  KOKKOS_FORCEINLINE_FUNCTION Step advance(const T (&entering)[reach], bool may_swap = true) {
     const auto entry = [&](auto r, auto c) -> T {
       if constexpr (decltype(r){} == Width) {
         return entering[c];
@@ -40,7 +40,7 @@ struct LuWindow {
     auto largest = pivot_size(rows[0][0]);
     unrolled<Width, 1>([&](auto r) {
       const auto size = pivot_size(entry(r, Constant<0>{}));
-      step.swap = size > largest ? int{r} : step.swap;
+      step.swap = may_swap && size > largest ? int{r} : step.swap;
       largest = size > largest ? size : largest;
     });
     T below[Width][reach];

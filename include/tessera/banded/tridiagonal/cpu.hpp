@@ -78,7 +78,7 @@ struct CpuTridiagonal {
       const auto& [d, e, info] = problem;
       if (d.rows > 0 &&
           for_each_lane_group<T>(problem.routine, exec, Lines<T>{d}, d.in_runs() && e.in_runs(),
-                                 2 * d.rows, d.bytes() + e.bytes(),
+                                 2 * d.rows + 1, d.bytes() + e.bytes(),
                                  [problem](const auto& group) { factor_packed(problem, group); }))
         return;
     }

@@ -127,7 +127,7 @@ struct StreamedPttrf {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const Index first_line = team.index << line_bits;
     const auto all = [](int /*line*/) { return true; };
-    real_t<T> owed = 0;
+    LdlDescent<T> descent;
     int status = 0;
     for (Index top = 0; top < d.rows; top += rows) {
       const TeamPieces<Team, rows> access{team, walks, line_bits, 0, first_line, 0, top};
@@ -139,14 +139,8 @@ struct StreamedPttrf {
       access.settle(1, below);
       unrolled<rows>([&](auto c) {
         if (status != 0 || top + c >= d.rows) return;
-        pivots[c] -= owed;
-        if (!(pivots[c] > 0)) {
-          status = static_cast<int>(top + c + 1);
-          return;
-        }
-        const T entry = below[c];
-        below[c] = entry / pivots[c];
-        owed = real_part(below[c] * conj_if(true, entry));
+        if (descent.form_pivot(pivots[c])) return descent.eliminate(pivots[c], below[c]);
+        status = static_cast<int>(top + c + 1);
       });
       access.store(0, d, d.rows, pivots, all);
       access.store(1, e, d.rows - 1, below, all);

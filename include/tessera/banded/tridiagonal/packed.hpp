@@ -20,21 +20,26 @@ void factor_packed(const PttrfProblem<T>& problem, const LaneGroup<T>& group) {
     e.load(first, lesser(end, n - 1), group.work + n + first);
     for (Index way = 0; way < group.ways; ++way) {
       P* const pivots = group.work + way * group.spacing;
-      P* const below = pivots + n;  // Its spare last entry keeps what the next chunk is owed.
+      P* const below = pivots + n;  // Two more entries carry the recurrences to the next chunk.
       P owed = first > 0 ? below[n - 1] : P(0);
+      P rounding = first > 0 ? below[n] : P(0);
       Lookahead ahead[] = {d.lookahead(first, way), e.lookahead(first, way)};
       for (Index i = first; i < end; ++i) {
         for (Lookahead& fetch : ahead) fetch();
+        rounding += pivots[i] * P(pivot_rounding<T>);
         const P pivot = pivots[i] -= owed;
         P flag(1);
-        arch::replace_where_greater(pivot.reals, P(0).reals, flag.reals, P(0).reals);
+        arch::replace_where_greater(pivot.reals, pivot_size(rounding).reals, flag.reals,
+                                    P(0).reals);
         bad += flag;
         if (i + 1 == n) break;
         const P entry = below[i];
         below[i] = entry / pivot;
         owed = below[i] * entry;
+        rounding = rounding * below[i] * below[i];
       }
       below[n - 1] = owed;
+      below[n] = rounding;
     }
   }
   const bool failed = sum_of_lanes(bad) > 0;
@@ -164,22 +169,22 @@ class PackedGtsv {
       for (Lookahead& fetch : ahead) fetch();
       descent.template append<Periodic>(i == 0, lower[i - first], main_[i - first], upper_[i],
                                         x_[i]);
-      if constexpr (Periodic) lower[i - first] = descent.tail.left;
+      if constexpr (Periodic) {
+        drop_if_tiny(descent.tail.left);
+        drop_if_tiny(descent.head.right);
+        lower[i - first] = descent.tail.left;
+      }
       upper_[i] = descent.tail.right;
       x_[i] = descent.tail.value;
-    }
-    if constexpr (Periodic) {
-      drop_if_tiny(descent.tail.left);
-      drop_if_tiny(descent.head.right);
     }
     new (state_) Descent<P>(descent);
   }
 
   /// The ends' influence fades along a line, and subnormal numbers are slow.
   static void drop_if_tiny(P& factor) {
-    constexpr auto epsilon = Kokkos::Experimental::epsilon_v<real_t<T>>;
-    arch::replace_where_greater(RealLanes<P>(epsilon * epsilon).reals, pivot_size(factor).reals,
-                                factor.reals, P(0).reals);
+    using Limits = std::numeric_limits<real_t<T>>;
+    arch::replace_where_greater(RealLanes<P>(Limits::min() / Limits::epsilon()).reals,
+                                pivot_size(factor).reals, factor.reals, P(0).reals);
   }
 
   /// Returns a bit for each lane that needs pivoting.
@@ -188,7 +193,7 @@ class PackedGtsv {
     int unsafe = 0;
     P last = x_[n_ - 1];
     for (int lane = 0; lane < P::size; ++lane) {
-      TridiagonalSpan<T> whole{{}, {}, {}, descent.doubts(lane)};
+      TridiagonalSpan<T> whole{{}, {}, {}, descent.dominance(lane)};
       if constexpr (Periodic) {
         const auto own = [&](const Relation<P>& of) {
           return Relation<T>{of.left[lane], of.right[lane], of.value[lane]};

@@ -24,31 +24,29 @@ KOKKOS_FORCEINLINE_FUNCTION auto modulus_of(const Element& x) {
   }
 }
 
-/// A sum of entries that cancels exactly on paper may be off by this factor once they are rounded.
-template <class T>
-inline constexpr real_t<T> rounding_slack = 1 + 8 * Kokkos::Experimental::epsilon_v<real_t<T>>;
-
-/// Whether a value has ever been above its limit, in each lane.
+/// Gathers the Dominance of rows or of columns, in each lane.
 template <class Reals>
-class Excess {
+class DominanceWatch {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION void note(const Reals& value, const Reals& limit) {
-    if constexpr (Scalar<Reals>) {
-      seen_ |= value > limit;
-    } else {
-      arch::replace_where_greater(value.reals, limit.reals, seen_.reals, value.reals);
-    }
+  KOKKOS_FORCEINLINE_FUNCTION void note(const Reals& earlier, const Reals& diagonal,
+                                        const Reals& later) {
+    constexpr auto slack = rounding_slack<lane_t<Reals>>;
+    const Reals least = diagonal * Reals(1 - slack);
+    lacking_.note(earlier + later, diagonal * Reals(1 + slack));
+    strict_.note(least, earlier + later);
+    free_top_.note(later, least);
+    free_bottom_.note(earlier, least);
   }
-  KOKKOS_FORCEINLINE_FUNCTION bool seen([[maybe_unused]] int lane) const {
-    if constexpr (Scalar<Reals>) {
-      return seen_;
-    } else {
-      return seen_[lane] > 0;
-    }
+  KOKKOS_FORCEINLINE_FUNCTION int seen(int lane) const {
+    return lacking * lacking_.seen(lane) | strict * strict_.seen(lane) |
+           free_top * free_top_.seen(lane) | free_bottom * free_bottom_.seen(lane);
   }
 
  private:
-  std::conditional_t<Scalar<Reals>, bool, Reals> seen_{};
+  Excess<Reals> lacking_;
+  Excess<Reals> strict_;
+  Excess<Reals> free_top_;
+  Excess<Reals> free_bottom_;
 };
 
 /// Elimination down a line without pivoting, of scalars or Packs, with a watch on whether it is
@@ -81,9 +79,8 @@ class Descent {
     const Reals size = modulus_of(main);
     const Reals lower_size = modulus_of(lower);
     const Reals upper_size = modulus_of(upper);
-    const Reals allowed = size * Reals(rounding_slack<T>);
-    weak_row_.note(lower_size_ + upper_size, allowed);
-    weak_column_.note(upper_size_ + lower_size, allowed);
+    by_rows_.note(lower_size_, size, upper_size);
+    by_columns_.note(upper_size_, size, lower_size);
     odd_pivot_.note(size * pivot_size(inverse), Reals(most_cancellation<T>));
     odd_pivot_.note(size + pivot_size(inverse), Reals(range));
     lower_ = lower;
@@ -91,10 +88,10 @@ class Descent {
     upper_size_ = upper_size;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION int doubts(int lane = 0) const {
+  KOKKOS_FORCEINLINE_FUNCTION int dominance(int lane = 0) const {
     const int place = lane * lane_count<Reals> / lane_count<Element>;
     if (odd_pivot_.seen(place) || is_nan(lane_value(tail.right, lane))) return needs_pivoting;
-    return (weak_row_.seen(place) ? weak_row : 0) | (weak_column_.seen(place) ? weak_column : 0);
+    return by_rows_.seen(place) | by_columns_.seen(place) << column_shift;
   }
 
  private:
@@ -103,8 +100,8 @@ class Descent {
   Element lower_;
   Reals lower_size_;
   Reals upper_size_;
-  Excess<Reals> weak_row_;
-  Excess<Reals> weak_column_;
+  DominanceWatch<Reals> by_rows_;
+  DominanceWatch<Reals> by_columns_;
   Excess<Reals> odd_pivot_;
 };
 
@@ -147,7 +144,7 @@ class Piece<GtsvProblem<T>> {
       right_[c] = descent.tail.right;
       x[c] = descent.tail.value;
     });
-    return {descent.head, descent.tail, {}, descent.doubts()};
+    return {descent.head, descent.tail, {}, descent.dominance()};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(const T (&ends)[2]) {
@@ -193,7 +190,7 @@ class Piece<PttrsProblem<T>> {
       inverses_[c] = arch::plain_reciprocal(pivot);
       below_[c] = conj_if(problem.uplo == Uplo::upper, below_[c]);
       constexpr auto limit = static_cast<real_t<T>>(is_double<T> ? 0x1p1000 : 0x1p120);
-      span.grows |= !(modulus_of(below_[c]) <= rounding_slack<T> &&
+      span.grows |= !(modulus_of(below_[c]) <= 1 + rounding_slack<T> &&
                       pivot_size(pivot) + pivot_size(inverses_[c]) < limit);
       const T left = -span.down.left;
       const T value = x[c] - span.down.value;

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "tessera/banded/lu/rounding.hpp"
 #include "tessera/banded/lu/window.hpp"
 #include "tessera/dense/lu/swaps.hpp"
 
-/// Any nonsingular tridiagonal system, by partial pivoting, with no workspace and no change to the
-/// matrix. The way back needs the rows of U in reverse, so it finds them again from checkpoints.
+/// Any nonsingular tridiagonal system, with no workspace and no change to the matrix. The way back
+/// needs the rows of U in reverse, so it finds them again from checkpoints.
+///
+/// An H-matrix, which some scaling makes diagonally dominant, is eliminated in order: that is
+/// stable whatever the units of its rows and columns. Any other gets scaled partial pivoting.
 namespace tessera::detail::kernel {
 
 /// Three single columns. lower(i) is entry (i + 1, i), and upper(i) entry (i, i + 1).
@@ -30,6 +34,7 @@ template <class T, bool Periodic>
 class PivotedSystem {
   static constexpr int width = Periodic ? 2 : 1;
   using Window = LuWindow<T, width>;
+  using Real = real_t<T>;
   static constexpr int reach = Window::reach;
 #if defined(TESSERA_DEVICE_PASS)
   static constexpr int chunk = 40 / reach;  // A GPU reserves the largest stack for all its threads.
@@ -39,57 +44,102 @@ class PivotedSystem {
   static constexpr int checkpoints = 8;
 
  public:
-  /// Returns 0, or the 1-based first step whose pivot is zero or NaN. x is one column, or none.
+  /// Returns 0, or a 1-based step whose pivot is zero, NaN or only rounding. x is one column, or
+  /// none.
   KOKKOS_FUNCTION static int solve(const Diagonals<T>& a, const MatrixRef<T>& x) {
     PivotedSystem system(a, x);
-    const int info = system.descend();
-    if (info == 0 && x.cols > 0) system.ascend();
-    return info;
+    // A second round, with no x, looks at a small pivot before the last.
+    TESSERA_NO_UNROLL
+    for (Index last = a.main.rows - 1;; last = system.suspect_, system.x_.cols = 0) {
+      if (const int info = system.descend(last); info != 0) return info;
+      if (!system.ascend(last)) return static_cast<int>(last + 1);
+      if (system.kind_ == Kind::strictly_h || system.suspect_ >= last) return 0;
+    }
   }
 
  private:
+  /// Whether it is an H-matrix, with a margin for rounding or but for rounding.
+  enum class Kind { strictly_h, nearly_h, general };
+
   KOKKOS_FUNCTION PivotedSystem(const Diagonals<T>& a, const MatrixRef<T>& x)
-      : a_(a), x_(x), n_(a.main.rows) {}
+      : a_(a), x_(x), n_(a.main.rows) {
+    if (!has_positive_comparison(1 - rounding_slack<T>))
+      kind_ = has_positive_comparison(1 + rounding_slack<T>) ? Kind::nearly_h : Kind::general;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION T& x(Index place) const {
     return x_(Periodic ? unfolded(place, n_) : place, 0);
   }
 
-  /// Step j, which may be an early one. It keeps its row of U until a chunk later.
-  KOKKOS_FORCEINLINE_FUNCTION auto advance(Window& window, Index j) {
-    T row[reach] = {};
-    if (const Index place = j + width; place < n_) {
-      const Index i = Periodic ? unfolded(place, n_) : place;
-      const Index before = i > 0 ? i - 1 : n_ - 1;
-      row[width] = a_.main(i, 0);
-      if constexpr (Periodic) {
-        const auto add = [&](Index column, T value) {
-          unrolled<reach>([&](auto c) { row[c] += j + c == folded(column, n_) ? value : T{}; });
-        };
-        add(before, a_.lower(before, 0));
-        add(i + 1 < n_ ? i + 1 : 0, a_.upper(i, 0));
-      } else {
-        if (i > 0) row[0] = a_.lower(before, 0);
-        if (i + 1 < n_) row[2] = a_.upper(i, 0);
-      }
+  /// The row that enters at step j, times the power of two that equilibrates it, which it returns.
+  KOKKOS_FORCEINLINE_FUNCTION Real load(Index j, T (&row)[reach]) const {
+    unrolled<reach>([&](auto c) { row[c] = T{}; });
+    const Index place = j + width;
+    if (place >= n_) return 1;
+    const Index i = Periodic ? unfolded(place, n_) : place;
+    const Index before = i > 0 ? i - 1 : n_ - 1;
+    row[width] = a_.main(i, 0);
+    if constexpr (Periodic) {
+      const auto add = [&](Index column, T value) {
+        unrolled<reach>([&](auto c) { row[c] += j + c == folded(column, n_) ? value : T{}; });
+      };
+      add(before, a_.lower(before, 0));
+      add(i + 1 < n_ ? i + 1 : 0, a_.upper(i, 0));
+    } else {
+      if (i > 0) row[0] = a_.lower(before, 0);
+      if (i + 1 < n_) row[2] = a_.upper(i, 0);
     }
-    const auto step = window.advance(row);
-    unrolled<reach>(
-        [&](auto c) { upper_[static_cast<std::uint32_t>(j) % chunk][c] = step.upper[c]; });
-    return step;
+    int bits = 0;
+    unrolled<reach>([&](auto c) { bits = greater(bits, size_bits(row[c])); });
+    const Real scale = normalizing_scale<Real>(bits);
+    unrolled<reach>([&](auto c) { row[c] *= scale; });
+    return scale;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION int descend() {
+  /// Whether every pivot is positive in the comparison matrix, which has the sizes of the diagonal,
+  /// here times a `weight`, and the negated sizes of the rest.
+  KOKKOS_FUNCTION bool has_positive_comparison(Real weight) const {
+    auto window = LuWindow<Real, width>::start();
+    for (Index j = -width; j < n_; ++j) {
+      T row[reach];
+      load(j, row);
+      Real sizes[reach];
+      unrolled<reach>([&](auto c) { sizes[c] = Kokkos::abs(row[c]) * (c == width ? weight : -1); });
+      if (!is_positive(window.advance(sizes, false).upper[0])) return false;
+    }
+    return true;
+  }
+
+  /// Step j, which may be an early one, is kept until a chunk later. Returns the new row's scale.
+  KOKKOS_FORCEINLINE_FUNCTION Real advance(Window& window, Index j) {
+    T row[reach];
+    const Real scale = load(j, row);
+    step(j) = window.advance(row, kind_ == Kind::general);
+    return scale;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION auto& step(Index j) {
+    return steps_[static_cast<std::uint32_t>(j) % chunk];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int descend(Index last) {
     Window window = Window::start();
     T pending[width + 1] = {};
-    for (Index j = -width; j < n_; ++j) {
+    Real least = suspect_pivot<T>;
+    suspect_ = last;
+    for (Index j = -width; j <= last; ++j) {
       if (j == 0) saved_[0] = window;
-      const auto step = advance(window, j);
-      if (j >= 0 && !(pivot_size(step.upper[0]) > 0)) return static_cast<int>(j + 1);
+      const Real scale = advance(window, j);
+      const auto own = step(j);
+      const Real size = pivot_size(own.upper[0]);
+      if (!is_positive(size)) return static_cast<int>(j + 1);
+      if (size < least && j < last && last + 1 == n_) {
+        least = size;
+        suspect_ = j;
+      }
       if (x_.cols == 0) continue;
       const T known =
-          eliminate_ahead<width>(pending, j + width < n_ ? x(j + width) : T{}, step.swap,
-                                 [&](int d) { return step.multipliers[d - 1]; });
+          eliminate_ahead<width>(pending, j + width < n_ ? x(j + width) * scale : T{}, own.swap,
+                                 [&](int d) { return own.multipliers[d - 1]; });
       if (j >= 0) x(j) = known;
     }
     return 0;
@@ -107,17 +157,22 @@ class PivotedSystem {
     return greater(chunks - with_one_less, 1);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void ascend() {
+  /// False if the last pivot is only rounding.
+  KOKKOS_FORCEINLINE_FUNCTION bool ascend(Index last) {
     T known[reach - 1] = {};
+    T work[PivotRounding<T>::entries(width, reach - 1)];
+    PivotRounding<T> rounding(work, width, reach - 1);
     Index starts[checkpoints] = {};  // In chunks.
     int top = 0;
-    for (Index current = (n_ - 1) / chunk;; --current) {
-      for (Index j = lesser((current + 1) * chunk, n_) - 1; j >= current * chunk; --j) {
-        const T* const row = upper_[j - current * chunk];
-        const Divider<T> divider(row[0]);
-        x(j) = substitute_behind(known, x(j), [&](int d) { return row[d]; }, divider);
+    for (Index current = last / chunk;; --current) {
+      for (Index j = lesser((current + 1) * chunk - 1, last); j >= current * chunk; --j) {
+        const auto& own = steps_[j - current * chunk];
+        const auto upper = [&](int d) { return own.upper[d]; };
+        if (x_.cols > 0) x(j) = substitute_behind(known, x(j), upper, Divider<T>(upper(0)));
+        if (kind_ != Kind::strictly_h)
+          rounding.step_back(own.swap, [&](int d) { return own.multipliers[d - 1]; }, upper);
       }
-      if (current == 0) return;
+      if (current == 0) return !rounding.is_all_rounding();
       if (starts[top] == current) --top;
       Window window = saved_[top];
       for (Index at = starts[top];;) {
@@ -136,7 +191,9 @@ class PivotedSystem {
   MatrixRef<T> x_;
   Index n_;
   Window saved_[checkpoints];
-  T upper_[chunk][reach];
+  typename Window::Step steps_[chunk];
+  Kind kind_ = Kind::strictly_h;
+  Index suspect_ = 0;
 };
 
 /// One column of b, or none. A singular matrix fills it with NaN.

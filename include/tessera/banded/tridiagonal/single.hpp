@@ -6,18 +6,40 @@
 /// L * D * L' of a Hermitian positive definite tridiagonal matrix. d and e are single columns.
 namespace tessera::detail::kernel {
 
+/// A pivot counts as zero unless it exceeds a running bound on its error: this part of its diagonal
+/// entry, plus the last pivot's bound times the multiplier's square.
+template <class T>
+inline constexpr real_t<T> pivot_rounding = 2 * Kokkos::Experimental::epsilon_v<real_t<T>>;
+
+/// That recurrence and the pivots', down one line.
+template <class T>
+struct LdlDescent {
+  real_t<T> update = 0;
+  real_t<T> rounding = 0;
+
+  /// Turns a diagonal entry into its pivot. False if that is not positive.
+  KOKKOS_FORCEINLINE_FUNCTION bool form_pivot(real_t<T>& diagonal) {
+    rounding += diagonal * pivot_rounding<T>;
+    diagonal -= update;
+    return is_positive(diagonal - Kokkos::abs(rounding));
+  }
+  /// Turns the entry below the pivot into its multiplier.
+  KOKKOS_FORCEINLINE_FUNCTION void eliminate(real_t<T> pivot, T& below) {
+    const T entry = below;
+    below = entry / pivot;
+    update = real_part(below * conj_if(true, entry));
+    rounding = real_part(below * rounding * conj_if(true, below));
+  }
+};
+
 template <class T>
 KOKKOS_INLINE_FUNCTION int single_pttrf(const MatrixRef<real_t<T>>& d, const MatrixRef<T>& e) {
   if (!fits<int>(d.rows)) return -1;
   if (e.rows < d.rows - 1) return -2;
+  LdlDescent<T> descent;
   for (Index i = 0; i < d.rows; ++i) {
-    const real_t<T> pivot = d(i, 0);
-    if (!(pivot > 0)) return static_cast<int>(i + 1);
-    if (i + 1 == d.rows) break;
-    const T entry = e(i, 0);
-    const T multiplier = entry / pivot;
-    e(i, 0) = multiplier;
-    d(i + 1, 0) -= real_part(multiplier * conj_if(true, entry));
+    if (!descent.form_pivot(d(i, 0))) return static_cast<int>(i + 1);
+    if (i + 1 < d.rows) descent.eliminate(d(i, 0), e(i, 0));
   }
   return 0;
 }

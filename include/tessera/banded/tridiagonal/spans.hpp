@@ -25,9 +25,24 @@ struct Relation {
   }
 };
 
-/// Why elimination without pivoting may be wrong. It is safe if the rows or the columns dominate,
-/// and no pivot is near zero or the ends of the range.
-enum Doubt { weak_row = 1, weak_column = 2, needs_pivoting = weak_row | weak_column };
+/// What some rows of a line show of its diagonal dominance, by rows or by columns.
+enum Dominance {
+  lacking = 1,      ///< Some diagonal entry is smaller than its two neighbours.
+  strict = 2,       ///< Some is larger.
+  free_top = 4,     ///< Some is matched by its later neighbour alone, as at a Neumann end.
+  free_bottom = 8,  ///< The same with the earlier one.
+};
+inline constexpr int column_shift = 4;  ///< From the rows' bits to the columns'.
+inline constexpr int needs_pivoting = lacking | lacking << column_shift;
+
+/// Whether elimination in order is safe. By Taussky's theorem a dominant matrix is singular only if
+/// nothing is strict, on the whole line or between two free ends.
+KOKKOS_FORCEINLINE_FUNCTION bool is_dominant_and_regular(int seen) {
+  const auto holds = [](int bits) {
+    return (bits & (lacking | strict)) == strict && (~bits & (free_top | free_bottom)) != 0;
+  };
+  return holds(seen) || holds(seen >> column_shift);
+}
 
 /// A pivot this many times smaller than its terms may be a rounded zero.
 template <class T>
@@ -39,11 +54,11 @@ struct TridiagonalSpan {
   Relation<T> head;  ///< Of the first unknown, with the last.
   Relation<T> tail;  ///< Of the last unknown, with the one after it.
   T ends[2];
-  int doubts;
+  int dominance;
 
   /// Takes in the next span, which keeps in its head what `split` needs.
   KOKKOS_FORCEINLINE_FUNCTION void join(TridiagonalSpan& next) {
-    doubts |= next.doubts;
+    dominance |= next.dominance;
     const T at_cut = inverse_pivot(T{1} - tail.right * next.head.left);
     const Relation<T> cut{tail.left * at_cut, -tail.right * next.head.right * at_cut,
                           less_product(tail.value, tail.right, next.head.value) * at_cut};
@@ -62,19 +77,19 @@ struct TridiagonalSpan {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void split(TridiagonalSpan& next) {
-    next.doubts = doubts;
+    next.dominance = dominance;
     next.ends[1] = ends[1];
     next.ends[0] = ends[1] = next.head(ends[0], ends[1]);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_safe() const { return doubts != needs_pivoting; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_safe() const { return is_dominant_and_regular(dominance); }
 
  private:
   /// An earlier pivot may have `magnified` the rounding errors in its terms.
   KOKKOS_FORCEINLINE_FUNCTION T inverse_pivot(T pivot, real_t<T> magnified = 1) {
     const T inverse = reciprocal_of(pivot);
     if (!(pivot_size(inverse) * greater(magnified, real_t<T>{1}) < most_cancellation<T>))
-      doubts = needs_pivoting;
+      dominance = needs_pivoting;
     return inverse;
   }
 };

@@ -169,7 +169,8 @@ struct Invert {
                                                        const MatrixRef<Element, I>& a,
                                                        const B& /*b*/, const Pivots& pivots) {
     const Info<Element> info = eliminate<Cut, true>(workers, a, pivots);
-    permute<greater(Cut.lines, 1)>(workers, Direction::backward, pivots, a.transposed());
+    if (pivots.cols > 0)
+      permute<greater(Cut.lines, 1)>(workers, Direction::backward, pivots, a.transposed());
     return info;
   }
 };

@@ -1,44 +1,9 @@
 #pragma once
 
 #include "tessera/dense/driver/systems.hpp"
-#include "tessera/dense/triangular/diagonal.hpp"
-#include "tessera/exec/workers.hpp"
+#include "tessera/dense/qr/reflectors.hpp"
 
 namespace tessera::detail::kernel {
-
-/// The power of two that brings a size with these leading bits near 1, so that squares of the
-/// entries beside it neither overflow nor vanish.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real normalizing_scale(int bits) {
-  constexpr int bias = is_double<Real> ? 1023 : 127;
-  constexpr int shift = is_double<Real> ? 20 : 23;
-  const int exponent = greater(lesser((bits & 0x7fffffff) >> shift, 2 * bias - 1), 1);
-  const auto leading = static_cast<std::uint32_t>(2 * bias - exponent) << shift;
-  if constexpr (is_double<Real>) {
-    return Kokkos::bit_cast<double>(std::uint64_t{leading} << 32);
-  } else {
-    return Kokkos::bit_cast<float>(leading);
-  }
-}
-
-/// LAPACK's I - tau v v', whose adjoint clears a column below its `top` entry.
-template <class T>
-struct Reflector {
-  T diagonal;
-  T tau{};
-  T to_vector{};  ///< The factor from the scaled entries below the top to v.
-
-  /// `squares` is the sum of those entries' squared sizes.
-  KOKKOS_FORCEINLINE_FUNCTION Reflector(real_t<T> scale, T top, real_t<T> squares) : diagonal(top) {
-    top *= scale;
-    if (squares == 0 && top == real_part(top)) return;
-    const auto norm = root_of(squares + real_part(conj_if(true, top) * top));
-    const real_t<T> sign = Kokkos::signbit(real_part(top)) ? 1 : -1;
-    diagonal = sign * norm.value * arch::plain_reciprocal(scale);
-    tau = T{1} - top * (sign * norm.reciprocal);
-    to_vector = Divider<T>(top - sign * norm.value)(T{1});
-  }
-};
 
 /// Householder QR of a few columns in the registers of a group of lanes, or of one thread. Then
 /// each worker takes whole columns, and applies all of the panel's reflectors in two passes.
@@ -90,10 +55,12 @@ class QrPanel {
       int bits = 0;
       T top[most] = {};
       unrolled<Cut.own_rows>([&](auto r) {
-        if (row(r) >= c) bits = greater(bits, leading_bits(pivot_size(entries[r][c])));
+        if (row(r) > c) bits = greater(bits, size_bits(entries[r][c]));
         unrolled<most>([&](auto d) { top[d] = r == 0 || row(r) == c ? entries[r][d] : top[d]; });
       });
-      const auto scale = normalizing_scale<real_t<T>>(workers.largest(bits));
+      unrolled<most>([&](auto d) { top[d] = workers.from(c & (workers.group() - 1), top[d]); });
+      bits = workers.largest(bits);
+      const auto scale = normalizing_scale<real_t<T>>(greater(bits, size_bits(top[c])));
       // One pass gives the column's norm, and its products with the columns on both sides.
       Sums sums{};
       unrolled<Cut.own_rows>([&](auto r) {
@@ -106,9 +73,8 @@ class QrPanel {
       sums = workers.joined(sums, [](Sums& all, const auto& other) {
         unrolled<most>([&](auto d) { all.of[d] += other(all.of[d]); });
       });
-      unrolled<most>([&](auto d) { top[d] = workers.from(c & (workers.group() - 1), top[d]); });
 
-      const Reflector<T> reflector(scale, top[c], real_part(sums.of[c]));
+      const Reflector<T> reflector(scale, top[c], real_part(sums.of[c]), bits == 0);
       taus_[c] = conj_if(true, reflector.tau);
       if (taus.cols > 0 && workers.rank == 0) taus(first_ + c, 0) = reflector.tau;
       unrolled<most>([&](auto d) {

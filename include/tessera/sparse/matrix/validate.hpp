@@ -4,6 +4,7 @@
 #include "tessera/core/error.hpp"
 #include "tessera/exec/parallel_steps.hpp"
 #include "tessera/sparse/matrix/bsr_matrix.hpp"
+#include "tessera/sparse/matrix/bsr_ref.hpp"
 
 namespace tessera {
 namespace detail {
@@ -58,12 +59,18 @@ void require_valid_offsets(const char* routine, const Exec& exec, const Offset* 
        " blocks");
 }
 
-template <class Exec, class Matrix>
+template <class Exec, class Value, class Ordinal, class Offset>
+void require_valid_structure(const char* routine, const Exec& exec,
+                             const BsrRef<Value, Ordinal, Offset>& a) {
+  require_valid_offsets(routine, exec, a.row_offsets, a.block_rows,
+                        static_cast<Offset>(a.block_count));
+  require_indices_below(routine, exec, "columns", a.columns, a.block_count, a.block_cols,
+                        "block columns");
+}
+
+template <class Exec, BlockSparse Matrix>
 void require_valid_structure(const char* routine, const Exec& exec, const Matrix& matrix) {
-  require_valid_offsets(routine, exec, matrix.row_offsets().data(), matrix.block_rows(),
-                        matrix.block_count());
-  require_indices_below(routine, exec, "columns", matrix.columns().data(), matrix.block_count(),
-                        matrix.block_cols(), "block columns");
+  require_valid_structure(routine, exec, bsr_ref(matrix));
 }
 
 }  // namespace detail

@@ -77,12 +77,30 @@ class Reader {
     Index col;
   };
 
+  void refuse_archives() const {
+    const std::string& path = scanner_.path();
+    const std::string_view start = scanner_.ahead();
+    const bool is_gzip = start.starts_with("\x1F\x8B");
+    constexpr std::size_t tar_magic_place = 257;
+    const bool is_tar = start.size() > tar_magic_place && start[tar_magic_place - 1] == '\0' &&
+                        start.substr(tar_magic_place).starts_with("ustar");
+    const bool has_tar_name =
+        path.ends_with(".tar") || path.ends_with(".tar.gz") || path.ends_with(".tgz");
+    if (is_tar || (is_gzip && has_tar_name)) {
+      std::string quoted;
+      for (const char c : has_tar_name ? path : "ARCHIVE")
+        quoted += c == '\'' ? "'\\''" : std::string{c};
+      scanner_.fail("the file is a tar archive; read the .mtx file that this unpacks: tar -xvf '",
+                    quoted, '\'');
+    }
+    if (is_gzip) scanner_.fail("the file is gzip-compressed; unpack it, or pipe it through zcat");
+  }
+
   void read_banner() {
+    refuse_archives();
     if (!scanner_.find_line()) scanner_.fail("the file is empty");
     banner_line_ = scanner_.line();
     const std::string_view word = scanner_.take_word();
-    if (word.starts_with("\x1F\x8B"))
-      scanner_.fail("the file is gzip-compressed; unpack it, or pipe it through zcat");
     if (word.starts_with("\xFF\xFE") || word.starts_with("\xFE\xFF"))
       scanner_.fail("the file is UTF-16; save it as UTF-8");
     if (!matches_keyword(word, "%%matrixmarket") && !matches_keyword(word, "%matrixmarket")) {

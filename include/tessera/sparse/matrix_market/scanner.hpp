@@ -39,6 +39,9 @@ class Scanner {
 
   /// In bytes; 0 if unknown, as for a pipe.
   std::int64_t file_size() const { return bytes_.size; }
+  const std::string& path() const { return path_; }
+  /// The bytes at hand, from here on.
+  std::string_view ahead() const { return {cursor_, data_end_}; }
   std::int64_t line() const { return line_; }
 
   /// Moves to the first word of the next line that has one. False at the end of the file.

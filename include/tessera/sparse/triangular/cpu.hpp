@@ -32,10 +32,27 @@ struct Strip {
 /// The entries that an array of blocks needs after its end, for those loads.
 inline constexpr int strip_overrun = 32;
 
+/// z += D^-1 r for one row, where D is triangular.
+template <class T, class F>
+[[gnu::noinline]] void add_triangular_pivot(const RowSweep<T, F>& sweep, int position,
+                                            Index vector) {
+  const int b = sweep.pattern.block_size;
+  const F* const inverse = sweep.values + position * sweep.pattern.area();
+  const Index row = Index{sweep.pattern.row(position)} * b;
+  for (int i = 0; i < b; ++i) {
+    const Span columns = sweep.pivot_columns(i);
+    T sum{};
+    for (int j = columns.begin; j < columns.end; ++j)
+      sum = multiply_add(T(inverse[j * b + i]), sweep.r(row + j, vector), sum);
+    sweep.z(row + i, vector) += sum;
+  }
+}
+
 template <int Size, class T, class F>
 void sweep_rows(const RowSweep<T, F>& whole, Span span) {
   using Sums = Strip<T, Size>;
-  const auto [pattern, values, backward, scale, r, z] = whole;
+  const auto [pattern, values, backward, scale, r, z, pivot_lower, pivot_upper] = whole;
+  const bool has_whole_pivots = pivot_lower && pivot_upper;
   const int b = Size > 0 ? Size : pattern.block_size;
   const Index area = Index{b} * b;
   const int step = backward ? -1 : 1;
@@ -66,7 +83,7 @@ void sweep_rows(const RowSweep<T, F>& whole, Span span) {
           }
           if (j < b) even.add(column + j * b, factor(j));
         };
-        if (!backward) {
+        if (!backward && has_whole_pivots) {
           const T* const from = &r(row, vector);
           add(values + position * area, [&, weight = scale, stride = r.row_stride](int j) {
             return weight * from[j * stride];
@@ -89,6 +106,8 @@ void sweep_rows(const RowSweep<T, F>& whole, Span span) {
           }
         }
       }
+      if (!has_whole_pivots) [[unlikely]]
+        add_triangular_pivot(whole, position, vector);
     }
   }
 }
@@ -133,10 +152,19 @@ template <int Size, bool Replaces, class F>
 }
 
 template <class F>
-[[gnu::noinline]] bool invert_block(F* block, int size) {
+[[gnu::noinline]] bool invert_block(F* block, int size, bool swaps_rows) {
   int pivots[largest_factored_block];
   const MatrixRef<F> a{block, size, size, 1, size};
-  return Alone<>::run(Invert{}, a, a.columns(0, 0), MatrixRef<int>{pivots, size, 1, 1, 0}) == 0;
+  return Alone<>::run(Invert{}, a, a.columns(0, 0),
+                      MatrixRef<int>{pivots, size, swaps_rows, 1, 0}) == 0;
+}
+
+template <class F>
+bool are_finite(const F* entries, Index count) {
+  // With no early exit, so that it takes vector registers.
+  int any_not = 0;
+  for (Index k = 0; k < count; ++k) any_not |= !is_finite(entries[k]);
+  return any_not == 0;
 }
 
 /// The parts of a factorization that gain from a constant size.
@@ -197,11 +225,17 @@ struct FactorRows {
                             factoring.block(target));
       });
     }
-    if (!invert_block(factoring.block(position), b)) factoring.note_failure(position);
+    const bool regular = invert_block(factoring.block(position), b, factoring.recipe.swaps_rows());
     for_each_off_diagonal([&](int k) {
       std::copy_n(factoring.block(k), pattern.area(), spare);
       kernels.negated_product(b, factoring.block(position), spare, factoring.block(k));
     });
+    const auto is_sound = [&](Span blocks) {
+      return are_finite(factoring.block(blocks.begin), blocks.size() * pattern.area());
+    };
+    if (!regular || !is_sound({position, position + 1}) ||
+        !is_sound(pattern.blocks(false, position)) || !is_sound(pattern.blocks(true, position)))
+      factoring.note_failure(position);
   }
 
   void load_entries(int k) const {
@@ -237,9 +271,10 @@ class CpuRows {
   CpuRows(const Exec& exec, const Exec& /*runner*/, const Schedule<Exec>& schedule,
           const Recipe& recipe)
       : has_upper_(recipe.upper),
+        threads_(exec.concurrency()),
         spare_pitch_(schedule.pattern.area() + strip_overrun),
-        spare_blocks_(uninitialized_array<F, Exec>(exec, "tessera::factor::spare",
-                                                   exec.concurrency() * spare_pitch_)) {
+        spare_blocks_(
+            uninitialized_array<F, Exec>(exec, "tessera::factor::spare", threads_ * spare_pitch_)) {
     constexpr int unrolled = arch::unrolled_block_size<T>;
     const int size = schedule.pattern.block_size;
     with_constant<unrolled + 1>(size <= unrolled ? size : 0, [&]<int Size>() {
@@ -252,7 +287,7 @@ class CpuRows {
   void factor(const Exec& exec, const Schedule<Exec>& schedule,
               const Factoring<T, F>& factoring) const {
     const auto launch = [&](Span span, bool narrow) {
-      const Index grain = narrow ? span.size() : 1;
+      const Index grain = narrow ? span.size() : ceil_div(span.size(), threads_);
       launch_ranges("tessera::factor::rows", exec, span.size(), grain,
                     FactorRows<T, F>{factoring, kernels_, spare_blocks_.data(), spare_pitch_, span,
                                      share_of(exec, span.size(), grain)});
@@ -277,6 +312,7 @@ class CpuRows {
 
  private:
   bool has_upper_;
+  int threads_;  ///< That have a spare block. There may be more by the next factorization.
   Index spare_pitch_;
   ArrayOn<F, Exec> spare_blocks_;
   BlockKernels<T, F> kernels_{};

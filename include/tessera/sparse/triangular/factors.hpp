@@ -48,6 +48,7 @@ class Factors final : public AnyFactors<T> {
         concatenate("tessera::", recipe_.routine, ": the diagonal block of block row ", row,
                     " is singular or not finite",
                     recipe_.elimination == Elimination::none ? "" : " after elimination",
+                    ", or dividing that row by it gives a value that is not finite",
                     std::same_as<T, F> ? "" : ", in single precision"),
         row);
   }
@@ -57,7 +58,9 @@ class Factors final : public AnyFactors<T> {
     if (z.empty()) return;
     // So that symmetric Gauss-Seidel is a forward step and then a backward one.
     const auto scale = static_cast<real_t<T>>(recipe_.upper ? 2 - recipe_.relaxation : 1);
-    rows_.solve(runner_, schedule_, {schedule_.pattern, values_.data(), false, scale, r, z});
+    rows_.solve(runner_, schedule_,
+                {schedule_.pattern, values_.data(), false, scale, r, z, recipe_.pivot_lower,
+                 recipe_.pivot_upper});
   }
 
  private:

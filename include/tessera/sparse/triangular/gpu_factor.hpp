@@ -89,8 +89,10 @@ struct FactorInTurns {
       TESSERA_NO_UNROLL
       for (int left = 0; eliminates && left < lower.size(); ++left) {
         const Span next = rights_of(left + 1);  // Early, since the answer is slow to come.
-        for (; rights.size() > 0; rights.begin += lesser(rights.size(), of.room.batch))
+        for (; rights.size() > 0; rights.begin += lesser(rights.size(), of.room.batch)) {
+          if (rights.size() > arch::long_pivot_row && !skip_unmatched(rights)) break;
           eliminate(left, rights.begin, lesser(rights.size(), of.room.batch));
+        }
         rights = next;
       }
       const F* const inverse = invert();
@@ -157,13 +159,31 @@ struct FactorInTurns {
     KOKKOS_FORCEINLINE_FUNCTION int slot_of(int column) const {
       if (column == position) return pivot_slot;
       if (factoring.recipe.elimination == Elimination::diagonal) return no_slot;
+      const int slot = first_slot_from(column);
+      return slot < slots && column_of(slot) == column ? slot : no_slot;
+    }
+    KOKKOS_FORCEINLINE_FUNCTION int first_slot_from(int column) const {
       int low = 0;
       TESSERA_NO_UNROLL
       for (int high = slots; low < high;) {
         const int middle = low + (high - low) / 2;
         column_of(middle) < column ? low = middle + 1 : high = middle;
       }
-      return low < slots && column_of(low) == column ? low : no_slot;
+      return low;
+    }
+
+    /// Drops the blocks before this row's next column, so that a long row above costs no more than
+    /// this one has blocks. Returns whether any is left.
+    KOKKOS_FORCEINLINE_FUNCTION bool skip_unmatched(Span& rights) const {
+      const int offered = pattern.columns[rights.begin];
+      int wanted = offered <= position ? position : pattern.n;
+      if (factoring.recipe.elimination != Elimination::diagonal) {
+        if (const int slot = first_slot_from(offered); slot < slots)
+          wanted = lesser(wanted, column_of(slot));
+      }
+      rights.begin =
+          static_cast<int>(first_not_below(pattern.columns, rights.begin, rights.end, wanted));
+      return rights.size() > 0;
     }
 
     /// An entry of the product of two blocks, added to `sum`.
@@ -216,7 +236,7 @@ struct FactorInTurns {
         const F* const column = old + k * size;
         int swap = k;
         F largest = column[k];
-        for (int i = k + 1; i < size; ++i) {
+        for (int i = k + 1; factoring.recipe.swaps_rows() && i < size; ++i) {
           const bool is_larger = pivot_size(column[i]) > pivot_size(largest);
           swap = is_larger ? i : swap;
           largest = is_larger ? column[i] : largest;
@@ -239,7 +259,8 @@ struct FactorInTurns {
       for_each(1, [&](int /*one*/, Entry at) {
         int j = at.j;
         for (int k = 0; k < size; ++k) j = j == k ? swaps[k] : j == swaps[k] ? k : j;
-        factoring.block(position)[at.place] = fresh[at.place] = old[j * size + at.i];
+        factoring.store(position, factoring.block(position)[at.place],
+                        fresh[at.place] = old[j * size + at.i]);
       });
       team.barrier();
       return fresh;
@@ -260,7 +281,8 @@ struct FactorInTurns {
           await_blocks();
         }
         for_each(count, [&](int k, Entry at) {
-          stored[k * of.area + at.place] = -product(F(0), inverse, from + k * of.area, at);
+          factoring.store(position, stored[k * of.area + at.place],
+                          -product(F(0), inverse, from + k * of.area, at));
         });
         blocks.begin += count;
       }

@@ -68,7 +68,9 @@ struct InvertPivots {
       factoring.note_failure(first + member);
     team.barrier();
     F* const stored = factoring.block(first);
-    for_each([&](int k, Entry at) { stored[k * spread.area + at.place] = held(k, at); });
+    for_each([&](int k, Entry at) {
+      factoring.store(first + k, stored[k * spread.area + at.place], held(k, at));
+    });
   }
 };
 

@@ -178,10 +178,10 @@ struct ChunkProducts {
     arch::await_copies<0>();
     team.barrier();
 
-    const auto first_column = [&](int own) {
+    const auto column_in_part = [&](int own, int column) {
       const int block = Pivots ? position + own : held<int>(team, room.offsets)[own];
-      const int blocks = lesser(greater(block - part.block, 0), room.columns + 1);
-      return lesser(greater(blocks * b - part.skipped, 0), part.columns);
+      const int blocks = lesser(greater(block - part.block, -1), room.columns + 1);
+      return lesser(greater(blocks * b + column - part.skipped, 0), part.columns);
     };
     const int ways = 1 << way_bits;
     TESSERA_NO_UNROLL
@@ -192,9 +192,12 @@ struct ChunkProducts {
       const int way = set & (ways - 1);
       T& total = held<T>(team, room.sums)[(way * rows + own) * b + i];
       T sum = total;
-      const T* unknown = unknowns + first_column(own) + way;
-      const F* value = values + (first_column(own) + way) * b + i;
-      int left = first_column(own + 1) - first_column(own) - way;
+      const int first = column_in_part(own, Pivots ? sweep.pivot_columns(i).begin : 0) + way;
+      const T* unknown = unknowns + first;
+      const F* value = values + first * b + i;
+      int left =
+          (Pivots ? column_in_part(own, sweep.pivot_columns(i).end) : column_in_part(own + 1, 0)) -
+          first;
       const auto take = [&](auto count) {
         unrolled<count>(
             [&](auto c) { sum = multiply_add(T(value[c * ways * b]), unknown[c * ways], sum); });

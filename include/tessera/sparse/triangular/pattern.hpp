@@ -49,22 +49,27 @@ struct Pattern {
       const Span pivot_row = blocks(true, positions[columns[left]]);
       Span before{left + 1, lower.end};
       Span after = blocks(true, position);
-      for (int right = pivot_row.begin; right < pivot_row.end; ++right) {
-        const int wanted = rank(columns[right]);
+      // Each side skips to the other's next block, so the shorter of the two rows sets the cost.
+      for (Span rights = pivot_row; rights.size() > 0;) {
+        const int offered = rank(columns[rights.begin]);
         int target = position;
-        if (wanted != own_rank) {
-          if (elimination == Elimination::diagonal) continue;
-          target = wanted < own_rank ? advance(before, wanted) : advance(after, wanted);
+        if (offered > own_rank) {
+          if (elimination == Elimination::diagonal || !skip_to(after, offered)) break;
+          target = after.begin;
+        } else if (offered < own_rank && elimination != Elimination::diagonal &&
+                   skip_to(before, offered)) {
+          target = before.begin;
         }
-        if (target >= 0) update(target, left, right);
+        const int wanted = rank(columns[target]);
+        wanted == offered ? update(target, left, rights.begin++) : void(skip_to(rights, wanted));
       }
     }
   }
 
  private:
-  /// Drops the blocks of lesser rank. Returns the one of this rank, or -1. Its steps double, since
+  /// Drops the blocks of lesser rank. Returns whether any is left. Its steps double, since
   /// most are short but a row may be very long.
-  KOKKOS_FORCEINLINE_FUNCTION int advance(Span& span, int wanted) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool skip_to(Span& span, int wanted) const {
     while (span.begin < span.end && rank(columns[span.begin]) < wanted) {
       ++span.begin;
       for (Index step = 8; step < span.size() && rank(columns[span.begin + step]) < wanted;
@@ -72,7 +77,7 @@ struct Pattern {
         span.begin += static_cast<int>(step);
       }
     }
-    return span.begin < span.end && rank(columns[span.begin]) == wanted ? span.begin : -1;
+    return span.size() > 0;
   }
 };
 
@@ -98,7 +103,7 @@ struct Factoring {
   KOKKOS_FORCEINLINE_FUNCTION F initial_entry(int k, int i, int j, T sum) const {
     const bool diagonal = k < pattern.n;
     if (diagonal && recipe.unit && i == j) return F(1);
-    if (diagonal && (i - j < recipe.first_diagonal || i - j > recipe.last_diagonal)) return F(0);
+    if (diagonal && (i < j ? !recipe.pivot_upper : i > j && !recipe.pivot_lower)) return F(0);
     if (pattern.repeats && pattern.sources[k] >= 0) {
       for (int from = pattern.sources[k]; (from = pattern.repeats[from]) >= 0;)
         sum += term(from, i, j);
@@ -122,6 +127,12 @@ struct Factoring {
     Kokkos::atomic_min(first_failure, position);
   }
 
+  /// Sets an entry of a position's finished factors.
+  KOKKOS_FORCEINLINE_FUNCTION void store(int position, F& entry, F value) const {
+    entry = value;
+    if (!is_finite(value)) note_failure(position);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION const T& term(int from, int i, int j) const {
     const int b = pattern.block_size;
     return source[from * pattern.area() + (source_is_row_major ? i * b + j : j * b + i)];
@@ -137,6 +148,15 @@ struct RowSweep {
   real_t<T> scale;
   MatrixRef<const T> r;
   MatrixRef<T> z;
+  /// Whether the inverse pivots have entries below and above their diagonals. Absent ones must not
+  /// carry a NaN of r to other unknowns.
+  bool pivot_lower = true;
+  bool pivot_upper = true;
+
+  /// The columns that row i of an inverse pivot has.
+  KOKKOS_FORCEINLINE_FUNCTION Span pivot_columns(int i) const {
+    return {pivot_lower ? 0 : i, pivot_upper ? pattern.block_size : i + 1};
+  }
 };
 
 }  // namespace tessera::detail::kernel

@@ -34,7 +34,16 @@ class FactoredPlan {
     const SweepProblem<T> problem{routine_, plan.matrix.rows(), matrix_ref(r).as_const(),
                                   matrix_ref(z)};
     problem.validate();
+    require_outside_matrix(*this, routine_, "the output", problem.z);
     static_cast<const AnyFactors<T>&>(*plan.factors).solve(problem.r, problem.z);
+  }
+
+  /// Values that the plan does not own may be gone, and their memory put to other use.
+  template <class Entry>
+  friend void require_outside_matrix(const FactoredPlan& plan, const char* routine,
+                                     const char* name, const MatrixRef<Entry>& output) {
+    const Matrix& matrix = plan.held_.or_fail(routine).matrix;
+    if (matrix.values().use_count() > 0) require_outside(routine, name, output, bsr_ref(matrix));
   }
 
  protected:

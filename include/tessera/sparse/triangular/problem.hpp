@@ -2,14 +2,15 @@
 
 #include <stdexcept>
 
-#include "tessera/sparse/spmv/problem.hpp"
+#include "tessera/core/options.hpp"
+#include "tessera/sparse/matrix/bsr_ref.hpp"
 
 // Triangular solves and every preconditioner have one form, M = (D + L) (I + D^-1 U), and differ
 // in their Recipe. A row is stored times its inverse pivot, as D^-1, -D^-1 L and -D^-1 U, so that
 // each sweep is a sparse product whose rows depend on earlier ones.
 namespace tessera {
 
-/// A diagonal block that cannot be inverted.
+/// A diagonal block that cannot be inverted, or a block row whose factors are not finite.
 struct SingularBlock : std::runtime_error {
   /// With the text of what().
   SingularBlock(const std::string& message, std::int64_t row)
@@ -30,12 +31,14 @@ struct Recipe {
   bool reversed = false;  ///< In natural order, the last row is taken first.
   Ordering ordering = Ordering::natural;
   Elimination elimination = Elimination::none;
-  double relaxation = 1;  ///< Divides D.
-  /// Of a diagonal block, it keeps the entries whose i - j lies in this range.
-  int first_diagonal = std::numeric_limits<int>::min();
-  int last_diagonal = std::numeric_limits<int>::max();
+  double relaxation = 1;    ///< Divides D.
+  bool pivot_lower = true;  ///< Whether it keeps a diagonal block's entries below the diagonal.
+  bool pivot_upper = true;
   bool unit = false;
   bool single_precision = false;
+
+  /// A triangular block is inverted more accurately with no swaps, and stays triangular.
+  KOKKOS_FORCEINLINE_FUNCTION bool swaps_rows() const { return pivot_lower && pivot_upper; }
 };
 
 /// A GPU's scratch must hold two columns of a block.

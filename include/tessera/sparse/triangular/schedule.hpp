@@ -85,16 +85,19 @@ struct ArrangeRows {
   }
 
  private:
-  /// Shell's sort: in place, linear on a short sorted row, and not quadratic on a long one.
+  /// Shell's sort: in place, linear on a sorted row, and not quadratic on a long one.
   KOKKOS_FUNCTION void sort(Span span) const {
     const auto key = [&](int k) {
       const auto column = static_cast<int>(a_columns[k]);
       return Index{renumbers ? positions[column] : pattern.rank(column)} << 32 | k;
     };
+    bool in_order = true;
     for (int k = span.begin; k < span.end; ++k) {
       sorted[k] = k;
       repeats[k] = -1;
+      in_order = in_order && (k == span.begin || key(k - 1) < key(k));
     }
+    if (in_order) return;
     int gap = 1;
     while (gap < span.size() / 16) gap = 3 * gap + 1;
     for (; gap > 0; gap /= 3) {
@@ -137,10 +140,7 @@ class Schedule {
                 {},
                 {},
                 {}} {
-    require_valid_offsets(recipe.routine, exec, a.row_offsets, a.block_rows,
-                          static_cast<Offset>(a.block_count));
-    require_indices_below(recipe.routine, exec, "columns", a.columns, a.block_count, a.block_cols,
-                          "block columns");
+    require_valid_structure(recipe.routine, exec, a);
     if (pattern.n == 0) return;
     arrange(exec, a, recipe, order_rows(exec, a, recipe, pace).data(),
             pace.levels == Pace::Levels::always);

@@ -20,6 +20,8 @@ inline constexpr int most_row_threads = 256;
 inline constexpr int row_bytes_of_a_thread = 208;
 /// The blocks of an earlier row that a team fetches at once. Few rows have more in a triangle.
 inline constexpr int largest_row_batch = 8;
+/// A row with more upper blocks than this is searched, not walked through.
+inline constexpr int long_pivot_row = 64;
 inline constexpr int inverting_threads = 64;
 inline constexpr int sweep_threads = 128;
 /// The scratch of a chunk. Bytes on their way there are what keeps memory busy.

@@ -94,35 +94,21 @@ KOKKOS_FORCEINLINE_FUNCTION T unless_subnormal(T value) {
   return pivot_size(value) < Kokkos::Experimental::norm_min_v<real_t<T>> ? T{} : value;
 }
 
-/// Whether a value has ever been above its limit, in each lane.
+/// Whether a > b, in any lane.
 template <class Reals>
-class Excess {
- public:
-  KOKKOS_FORCEINLINE_FUNCTION void note(const Reals& value, const Reals& limit) {
-    if constexpr (Scalar<Reals>) {
-      seen_ |= value > limit;
-    } else {
-      arch::replace_where_greater(value.reals, limit.reals, seen_.reals, value.reals);
-    }
+KOKKOS_FORCEINLINE_FUNCTION bool any_greater(const Reals& a, const Reals& b) {
+  if constexpr (Scalar<Reals>) {
+    return a > b;
+  } else {
+    return arch::any_greater(a.reals, b.reals);
   }
-  KOKKOS_FORCEINLINE_FUNCTION bool seen([[maybe_unused]] int lane) const {
-    if constexpr (Scalar<Reals>) {
-      return seen_;
-    } else {
-      return seen_[lane] > 0;
-    }
-  }
-  KOKKOS_FORCEINLINE_FUNCTION bool seen_anywhere() const {
-    if constexpr (Scalar<Reals>) {
-      return seen_;
-    } else {
-      return sum_of_lanes(seen_) > 0;
-    }
-  }
+}
 
- private:
-  std::conditional_t<Scalar<Reals>, bool, Reals> seen_{};
-};
+template <class Real, int N>
+KOKKOS_FORCEINLINE_FUNCTION Pack<Real, N> greater(Pack<Real, N> a, const Pack<Real, N>& b) {
+  arch::replace_where_greater(b.reals, a.reals, a.reals, b.reals);
+  return a;
+}
 
 /// The sign, exponent and first bits of a real. They rise with a size, and NaN's are the largest.
 template <class Real>

@@ -241,6 +241,43 @@ KOKKOS_FORCEINLINE_FUNCTION void replace_where_greater(const Vector& a, const Ve
 #endif
 }
 
+/// Sets some bits in the lanes of `flags` where a > b. Those lanes hold integers.
+template <class Vector>
+KOKKOS_FORCEINLINE_FUNCTION void set_bits_where_greater([[maybe_unused]] const Vector& a,
+                                                        [[maybe_unused]] const Vector& b,
+                                                        [[maybe_unused]] Vector& flags,
+                                                        [[maybe_unused]] int bits) {
+#if !defined(TESSERA_DEVICE_PASS)  // Only a CPU gives a lane to each line.
+  const auto old = __builtin_bit_cast(decltype(a > b), flags);
+  flags = __builtin_bit_cast(Vector, a > b ? old | bits : old);
+#endif
+}
+
+/// Whether a > b in any lane.
+template <class Vector>
+KOKKOS_FORCEINLINE_FUNCTION bool any_greater(const Vector& a, const Vector& b) {
+#if defined(TESSERA_X86)
+  if constexpr (sizeof(Vector) == vector_bytes) {
+#if defined(__AVX512VL__)
+    constexpr int greater_than = 30, usual_rounding = 4;
+    if constexpr (sizeof(a[0]) == sizeof(double)) {
+      return __builtin_ia32_cmppd512_mask(a, b, greater_than, 0xff, usual_rounding) != 0;
+    } else {
+      return __builtin_ia32_cmpps512_mask(a, b, greater_than, 0xffff, usual_rounding) != 0;
+    }
+#elif defined(__AVX__)
+    return __builtin_ia32_movmskps256(__builtin_bit_cast(VectorOf<float, 8>::type, a > b)) != 0;
+#else
+    return __builtin_ia32_movmskps(__builtin_bit_cast(VectorOf<float, 4>::type, a > b)) != 0;
+#endif
+  }
+#endif
+  bool any = false;
+  for (int lane = 0; lane < static_cast<int>(sizeof(a) / sizeof(a[0])); ++lane)
+    any |= a[lane] > b[lane];
+  return any;
+}
+
 /// An address to prefetch from. It may run past its array, so it is an integer, not a pointer.
 /// Unless it is inlined first, g++ deletes a call that does nothing but prefetch.
 struct Prefetcher {

@@ -43,7 +43,9 @@ class HeldInLanes {
     if constexpr (Which == Operand::pivots) {
       load_pivots(chains_.pivots.at(i), p_, present_, block<Which>(i));
     } else {
-      load(operand_of<Which>(chains_).read_only().at(i), block<Which>(i).data);
+      const auto blocks = operand_of<Which>(chains_).read_only();
+      load(blocks.at(i), block<Which>(i).data);
+      if constexpr (Chains<Entry, Step>::factors) prefetch_next(blocks, i);
     }
   }
 
@@ -65,6 +67,15 @@ class HeldInLanes {
     const Index stride = blocks.cols == 1 ? blocks.row_stride : blocks.col_stride;
     if (blocks.row_stride != blocks.cols * stride) return blocks;
     return blocks.with({blocks.data, 1, blocks.rows * blocks.cols, 0, stride});
+  }
+
+  /// The lanes' chains are too many streams for the processor to follow.
+  [[gnu::always_inline]] void prefetch_next(const Blocks<const T>& blocks, Index i) const {
+    const Index bytes = blocks.step * Index{sizeof(T)};
+    if (blocks.step != blocks.rows * blocks.cols || bytes > 4096) return;
+    for (int lane = 0; lane < present_; ++lane)
+      arch::Prefetcher(blocks.at(i)[p_ + lane].data, bytes + arch::cache_line_bytes)
+          .fetch_range(bytes);
   }
 
   [[gnu::noinline]] void load(const BatchRef<const T>& blocks, P* held) const {

@@ -56,27 +56,38 @@ struct Chains {
 
 namespace kernel {
 
-/// y -= a x, in tiles of 2 x 2.
-template <class Workers, class A, class Element, class I>
+/// y -= a x, in tiles of 2 rows by `Width` columns.
+template <int Width = 2, class Workers, class A, class Element, class I>
 KOKKOS_FORCEINLINE_FUNCTION void subtract_product(const Workers& workers, const MatrixRef<A, I> a,
                                                   const MatrixRef<Element, I> x,
                                                   const MatrixRef<Element, I> y) {
+  if constexpr (Width == 2 && !Scalar<Element>) {
+    if (y.cols >= 12) return subtract_product<4>(workers, a, x, y);
+  }
   const I tall = (y.rows + 1) / 2;
-  const I wide = (y.cols + 1) / 2;
-  workers.for_each(tall * wide, [&](I tile) {
-    const auto top = static_cast<I>(index_quotient(tile, wide));
-    const I left = tile - top * wide;
+  const I wide = ceil_div(y.cols, Width);
+  const auto update_tile = [&](I left, I top) {
     const I rows[] = {top, top + tall < y.rows ? top + tall : top};
-    const I cols[] = {left, left + wide < y.cols ? left + wide : left};
-    Element sums[4];
-    unrolled<4>([&](auto e) { sums[e] = y(rows[e / 2], cols[e % 2]); });
+    I cols[Width];
+    unrolled<Width>(
+        [&](auto c) { cols[c] = c == 0 || left + c * wide < y.cols ? left + c * wide : left; });
+    Element sums[2 * Width];
+    unrolled<2 * Width>([&](auto e) { sums[e] = y(rows[e / Width], cols[e % Width]); });
     for (I k = 0; k < a.cols; ++k) {
-      unrolled<4>([&](auto e) {
-        sums[e] = less_product<Element>(sums[e], a(rows[e / 2], k), x(k, cols[e % 2]));
+      unrolled<2 * Width>([&](auto e) {
+        sums[e] = less_product<Element>(sums[e], a(rows[e / Width], k), x(k, cols[e % Width]));
       });
     }
-    unrolled<4>([&](auto e) { y(rows[e / 2], cols[e % 2]) = sums[e]; });
-  });
+    unrolled<2 * Width>([&](auto e) { y(rows[e / Width], cols[e % Width]) = sums[e]; });
+  };
+  if constexpr (std::same_as<Workers, OneThread>) {
+    workers.for_each_in_grid(wide, tall, update_tile);
+  } else {
+    workers.for_each(tall * wide, [&](I tile) {
+      const auto top = static_cast<I>(index_quotient(tile, wide));
+      update_tile(tile - top * wide, top);
+    });
+  }
   workers.barrier();
 }
 

@@ -38,20 +38,20 @@ KOKKOS_FORCEINLINE_FUNCTION void mark_growth(const Workers& workers, const Matri
   using Reals = decltype(pivot_size(Element{}));
   workers.for_each(x.cols, [&](I c) {
     // Growth shows in the size of X or, whatever the units, on the diagonal.
-    Reals size(0);
+    Element square(0);
     Element update(0);
     TESSERA_NO_UNROLL
     for (I k = 0; k < x.rows; ++k) {
-      size += pivot_size(x(k, c));
+      square = multiply_add(conj_if(true, x(k, c)), x(k, c), square);
       update = multiply_add(l(c, k), x(k, c), update);
     }
-    Excess<Reals> excess;
-    excess.note(size, Reals(most_growth));
-    excess.note(pivot_size(update), pivot_size(d(c, c)) * Reals(most_growth));
-    if (!excess.seen_anywhere()) [[likely]]
+    const Reals excess = greater(pivot_size(square) - Reals(most_growth * most_growth),
+                                 pivot_size(update) - pivot_size(d(c, c)) * Reals(most_growth));
+    if (!any_greater(excess, Reals(0))) [[likely]]
       return;
     for (int lane = 0; lane < lane_count<Element>; ++lane) {
-      if (excess.seen(lane * lane_count<Reals> / lane_count<Element>) && outgrows(l, x, d, c, lane))
+      if (lane_value(excess, lane * lane_count<Reals> / lane_count<Element>) > 0 &&
+          outgrows(l, x, d, c, lane))
         set_lane(x(0, c), lane, Kokkos::Experimental::quiet_NaN_v<real_t<lane_t<Element>>>);
     }
   });

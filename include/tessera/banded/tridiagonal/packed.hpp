@@ -29,8 +29,7 @@ void factor_packed(const PttrfProblem<T>& problem, const LaneGroup<T>& group) {
         rounding += pivots[i] * P(pivot_rounding<T>);
         const P pivot = pivots[i] -= owed;
         P flag(1);
-        arch::replace_where_greater(pivot.reals, pivot_size(rounding).reals, flag.reals,
-                                    P(0).reals);
+        arch::replace_where_greater(pivot.reals, rounding.reals, flag.reals, P(0).reals);
         bad += flag;
         if (i + 1 == n) break;
         const P entry = below[i];
@@ -170,8 +169,10 @@ class PackedGtsv {
       descent.template append<Periodic>(i == 0, lower[i - first], main_[i - first], upper_[i],
                                         x_[i]);
       if constexpr (Periodic) {
-        drop_if_tiny(descent.tail.left);
-        drop_if_tiny(descent.head.right);
+        if (i % 4 == 0) {
+          drop_if_tiny(descent.tail.left);
+          drop_if_tiny(descent.head.right);
+        }
         lower[i - first] = descent.tail.left;
       }
       upper_[i] = descent.tail.right;
@@ -194,6 +195,7 @@ class PackedGtsv {
     P last = x_[n_ - 1];
     for (int lane = 0; lane < P::size; ++lane) {
       TridiagonalSpan<T> whole{{}, {}, {}, descent.dominance(lane)};
+      if constexpr (!Periodic) whole.dominance |= strict | strict << column_shift;
       if constexpr (Periodic) {
         const auto own = [&](const Relation<P>& of) {
           return Relation<T>{of.left[lane], of.right[lane], of.value[lane]};

@@ -24,29 +24,28 @@ KOKKOS_FORCEINLINE_FUNCTION auto modulus_of(const Element& x) {
   }
 }
 
-/// Gathers the Dominance of rows or of columns, in each lane.
+/// Flags that are set once a value has been above its limit, in each lane.
 template <class Reals>
-class DominanceWatch {
+class ExcessFlags {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION void note(const Reals& earlier, const Reals& diagonal,
-                                        const Reals& later) {
-    constexpr auto slack = rounding_slack<lane_t<Reals>>;
-    const Reals least = diagonal * Reals(1 - slack);
-    lacking_.note(earlier + later, diagonal * Reals(1 + slack));
-    strict_.note(least, earlier + later);
-    free_top_.note(later, least);
-    free_bottom_.note(earlier, least);
+  KOKKOS_FORCEINLINE_FUNCTION void note(int flags, const Reals& value, const Reals& limit) {
+    if constexpr (Scalar<Reals>) {
+      if (value > limit) seen_ |= flags;
+    } else {
+      arch::set_bits_where_greater(value.reals, limit.reals, seen_.reals, flags);
+    }
   }
-  KOKKOS_FORCEINLINE_FUNCTION int seen(int lane) const {
-    return lacking * lacking_.seen(lane) | strict * strict_.seen(lane) |
-           free_top * free_top_.seen(lane) | free_bottom * free_bottom_.seen(lane);
+  KOKKOS_FORCEINLINE_FUNCTION int seen([[maybe_unused]] int lane) const {
+    if constexpr (Scalar<Reals>) {
+      return seen_;
+    } else {
+      using Bits = std::conditional_t<is_double<lane_t<Reals>>, std::int64_t, int>;
+      return static_cast<int>(Kokkos::bit_cast<Bits>(seen_[lane]));
+    }
   }
 
  private:
-  Excess<Reals> lacking_;
-  Excess<Reals> strict_;
-  Excess<Reals> free_top_;
-  Excess<Reals> free_bottom_;
+  std::conditional_t<Scalar<Reals>, int, Reals> seen_{};
 };
 
 /// Elimination down a line without pivoting, of scalars or Packs, with a watch on whether it is
@@ -79,30 +78,49 @@ class Descent {
     const Reals size = modulus_of(main);
     const Reals lower_size = modulus_of(lower);
     const Reals upper_size = modulus_of(upper);
-    by_rows_.note(lower_size_, size, upper_size);
-    by_columns_.note(upper_size_, size, lower_size);
-    odd_pivot_.note(size * pivot_size(inverse), Reals(most_cancellation<T>));
-    odd_pivot_.note(size + pivot_size(inverse), Reals(range));
+    const Reals least = size * Reals(1 - rounding_slack<T>);
+    const Reals most = size * Reals(1 + rounding_slack<T>);
+    const auto note_dominance = [&](int shift, const Reals& earlier, const Reals& later) {
+      seen_.note(lacking << shift, earlier + later, most);
+      seen_.note(free_top << shift, later, least);
+      seen_.note(free_bottom << shift, earlier, least);
+    };
+    if (Scalar<Element> || may_be_weak(most, lower_size, upper_size)) {
+      note_dominance(0, lower_size_, upper_size);
+      note_dominance(column_shift, upper_size_, lower_size);
+    }
+    // Without a wrap, a line that has nothing strict has two free ends, which tell as much.
+    if constexpr (WithEnds) {
+      seen_.note(strict, least, lower_size_ + upper_size);
+      seen_.note(strict << column_shift, least, upper_size_ + lower_size);
+    }
+    seen_.note(needs_pivoting, size * pivot_size(inverse), Reals(most_cancellation<T>));
+    seen_.note(needs_pivoting, size + pivot_size(inverse), Reals(range));
     lower_ = lower;
     lower_size_ = lower_size;
     upper_size_ = upper_size;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int dominance(int lane = 0) const {
-    const int place = lane * lane_count<Reals> / lane_count<Element>;
-    if (odd_pivot_.seen(place) || is_nan(lane_value(tail.right, lane))) return needs_pivoting;
-    return by_rows_.seen(place) | by_columns_.seen(place) << column_shift;
+    if (is_nan(lane_value(tail.right, lane))) return needs_pivoting;
+    return seen_.seen(lane * lane_count<Reals> / lane_count<Element>);
   }
 
  private:
   static constexpr auto range = static_cast<real_t<T>>(is_double<T> ? 0x1p500 : 0x1p60);
 
+  /// Whether a row or its column lacks dominance or is a free end, in any lane. Few do.
+  KOKKOS_FORCEINLINE_FUNCTION bool may_be_weak(const Reals& most, const Reals& lower,
+                                               const Reals& upper) const {
+    const Reals sums = greater(lower_size_ + upper, upper_size_ + lower);
+    const Reals alone = greater(greater(lower_size_, upper_size_), greater(lower, upper));
+    return any_greater(greater(sums, alone * Reals(1 + 3 * rounding_slack<T>)), most);
+  }
+
   Element lower_;
   Reals lower_size_;
   Reals upper_size_;
-  DominanceWatch<Reals> by_rows_;
-  DominanceWatch<Reals> by_columns_;
-  Excess<Reals> odd_pivot_;
+  ExcessFlags<Reals> seen_;
 };
 
 template <class Problem>

@@ -99,13 +99,20 @@ class PivotedSystem {
   /// Whether every pivot is positive in the comparison matrix, which has the sizes of the diagonal,
   /// here times a `weight`, and the negated sizes of the rest.
   KOKKOS_FUNCTION bool has_positive_comparison(Real weight) const {
-    auto window = LuWindow<Real, width>::start();
+    Real held[width + 1][reach] = {};
+    unrolled<width>([&](auto r) { held[r][r] = 1; });
     for (Index j = -width; j < n_; ++j) {
       T row[reach];
       load(j, row);
-      Real sizes[reach];
-      unrolled<reach>([&](auto c) { sizes[c] = Kokkos::abs(row[c]) * (c == width ? weight : -1); });
-      if (!is_positive(window.advance(sizes, false).upper[0])) return false;
+      unrolled<reach>(
+          [&](auto c) { held[width][c] = Kokkos::abs(row[c]) * (c == width ? weight : -1); });
+      if (!is_positive(held[0][0])) return false;
+      Real ratios[width];
+      unrolled<width>([&](auto c) { ratios[c] = held[0][c + 1] / held[0][0]; });
+      unrolled<width>([&](auto r) {
+        unrolled<reach - 1>([&](auto c) { held[r][c] = held[r + 1][c + 1]; });
+        unrolled<width>([&](auto c) { held[r][c] -= held[r + 1][0] * ratios[c]; });
+      });
     }
     return true;
   }

@@ -21,7 +21,7 @@ struct LdlDescent {
   KOKKOS_FORCEINLINE_FUNCTION bool form_pivot(real_t<T>& diagonal) {
     rounding += diagonal * pivot_rounding<T>;
     diagonal -= update;
-    return is_positive(diagonal - Kokkos::abs(rounding));
+    return is_positive(diagonal - rounding);
   }
   /// Turns the entry below the pivot into its multiplier.
   KOKKOS_FORCEINLINE_FUNCTION void eliminate(real_t<T> pivot, T& below) {

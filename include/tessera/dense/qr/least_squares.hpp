@@ -63,6 +63,10 @@ template <class Workers, class T, class I>
 KOKKOS_FORCEINLINE_FUNCTION I first_dependent_column(const Workers& workers,
                                                      const MatrixRef<T, I> a) {
   const bool any_suspect = workers.sum(a.cols, [&](I k) { return int{is_suspect(a, k)}; }) > 0;
+  bool any_beside = any_suspect;  // Other problems in a warp must make the same calls.
+  if constexpr (requires { workers.any(true); }) any_beside = workers.any(any_suspect);
+  if (!any_beside) [[likely]]
+    return a.cols;
   const auto fails = [&](I k) {
     return any_suspect && (!is_positive(pivot_size(a(k, k))) || is_dependent(a, k)) ? 1.0F : 0.0F;
   };

@@ -112,14 +112,16 @@ void sweep_rows(const RowSweep<T, F>& whole, Span span) {
   }
 }
 
-/// c += a b, or with `Replaces`, c = -a b.
+/// c += a b. With `Replaces` it sets c = -a b, and returns the sum of c's entries, which shows at
+/// little cost whether they are finite.
 template <int Size, bool Replaces, class F>
-[[gnu::noinline]] void multiply_blocks(int size, const F* a, const F* b, F* c) {
+[[gnu::noinline]] F multiply_blocks(int size, const F* a, const F* b, F* c) {
   using Sums = Strip<F, Size>;
   using P = typename Sums::P;
   constexpr int most = arch::vector_registers / 2 / (sizeof(Sums) / sizeof(P));
   constexpr int width = greater(lesser(Size > 0 ? Size : 4, most), 1);
   const int n = Size > 0 ? Size : size;
+  F checksum{};
   for (int first = 0; first < n; first += width) {
     const auto column = [&](int w) { return lesser(first + w, n - 1) * n; };
     for (int top = 0; top < n; top += Sums::rows) {
@@ -146,33 +148,35 @@ template <int Size, bool Replaces, class F>
         const FirstLanes<P> lanes(lesser(n - i, P::size));
         TESSERA_UNROLL
         for (int w = 0; w < width; ++w) lanes.store(c + column(w) + i, totals[w][s]);
+        if constexpr (Replaces) {
+          P sum = totals[0][s];
+          for (int w = 1; w < width; ++w) sum += totals[w][s];
+          for (int lane = 0; lane < lesser(n - i, P::size); ++lane)
+            checksum += std::as_const(sum)[lane];
+        }
       }
     }
   }
+  return checksum;
 }
 
 template <class F>
 [[gnu::noinline]] bool invert_block(F* block, int size, bool swaps_rows) {
   int pivots[largest_factored_block];
   const MatrixRef<F> a{block, size, size, 1, size};
-  return Alone<>::run(Invert{}, a, a.columns(0, 0),
-                      MatrixRef<int>{pivots, size, swaps_rows, 1, 0}) == 0;
-}
-
-template <class F>
-bool are_finite(const F* entries, Index count) {
-  // With no early exit, so that it takes vector registers.
-  int any_not = 0;
-  for (Index k = 0; k < count; ++k) any_not |= !is_finite(entries[k]);
-  return any_not == 0;
+  const int info =
+      Alone<>::run(Invert{}, a, a.columns(0, 0), MatrixRef<int>{pivots, size, swaps_rows, 1, 0});
+  int bits = 0;
+  for (int k = 0; k < size * size; ++k) bits = greater(bits, size_bits(block[k]));
+  return info == 0 && is_finite(from_leading_bits<real_t<F>>(bits));
 }
 
 /// The parts of a factorization that gain from a constant size.
 template <class T, class F>
 struct BlockKernels {
   void (*load)(const T* from, bool row_major, int size, F* to);
-  void (*add_product)(int size, const F* a, const F* b, F* c);
-  void (*negated_product)(int size, const F* a, const F* b, F* c);
+  F (*add_product)(int size, const F* a, const F* b, F* c);
+  F (*negated_product)(int size, const F* a, const F* b, F* c);
 };
 
 template <int Size, class T, class F>
@@ -226,16 +230,12 @@ struct FactorRows {
       });
     }
     const bool regular = invert_block(factoring.block(position), b, factoring.recipe.swaps_rows());
+    F checksum{};
     for_each_off_diagonal([&](int k) {
       std::copy_n(factoring.block(k), pattern.area(), spare);
-      kernels.negated_product(b, factoring.block(position), spare, factoring.block(k));
+      checksum += kernels.negated_product(b, factoring.block(position), spare, factoring.block(k));
     });
-    const auto is_sound = [&](Span blocks) {
-      return are_finite(factoring.block(blocks.begin), blocks.size() * pattern.area());
-    };
-    if (!regular || !is_sound({position, position + 1}) ||
-        !is_sound(pattern.blocks(false, position)) || !is_sound(pattern.blocks(true, position)))
-      factoring.note_failure(position);
+    if (!regular || !is_finite(checksum)) factoring.note_failure(position);
   }
 
   void load_entries(int k) const {

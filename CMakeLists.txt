@@ -25,6 +25,7 @@ set(TESSERA_MINIMUM_KOKKOS 4.6)
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos ${TESSERA_MINIMUM_KOKKOS} REQUIRED)
 endif()
+include(cmake/RequireNvcc.cmake)
 
 include(GNUInstallDirs)
 

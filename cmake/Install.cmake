@@ -13,14 +13,13 @@ configure_package_config_file(cmake/TesseraConfig.cmake.in TesseraConfig.cmake
                               INSTALL_DESTINATION ${package_dir})
 # Every release keeps the interface of those before it.
 write_basic_package_version_file(TesseraConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/TesseraConfig.cmake
+install(FILES cmake/RequireNvcc.cmake ${PROJECT_BINARY_DIR}/TesseraConfig.cmake
               ${PROJECT_BINARY_DIR}/TesseraConfigVersion.cmake DESTINATION ${package_dir})
 
 set(stand_in_dir ${CMAKE_INSTALL_DATADIR}/tessera/kokkos-kernels)
 configure_package_config_file(cmake/KokkosKernelsConfig.cmake.in stand_in/KokkosKernelsConfig.cmake
                               INSTALL_DESTINATION ${stand_in_dir} PATH_VARS package_dir)
-write_basic_package_version_file(stand_in/KokkosKernelsConfigVersion.cmake VERSION 4.7.0
-                                 COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/KokkosKernelsConfigVersion.cmake stand_in/ COPYONLY)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/stand_in/ DESTINATION ${stand_in_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

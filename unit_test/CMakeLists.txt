@@ -38,6 +38,13 @@ endif()
 gtest_discover_tests(tessera_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS unit)
 
+# The emulated tests again, with warps of 64 and little scratch. The longest lists have such a subject.
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  add_test(NAME emulator.like_an_amd_gpu
+           COMMAND tessera_tests --gtest_brief=1 --gtest_filter=*mulated*:Mixed/0*:-*Sizes*:*Tiles*)
+  set_tests_properties(emulator.like_an_amd_gpu PROPERTIES ENVIRONMENT TESSERA_EMULATE_AMD=1)
+endif()
+
 # A GPU's driver reserves more address space than this.
 if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
   add_test(NAME matrix_market.under_4_GiB
@@ -63,6 +70,7 @@ target_link_libraries(outlives_finalize PRIVATE Tessera::eti Tessera::compat tes
 add_test(NAME lifetime.outlives_finalize COMMAND outlives_finalize)
 
 add_subdirectory(eti)
+add_subdirectory(fast_math)
 add_subdirectory(faults)
 add_subdirectory(fuzz)
 add_subdirectory(rocsparse)

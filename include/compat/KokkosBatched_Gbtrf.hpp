@@ -1,5 +1,6 @@
 #pragma once
 
+#include "KokkosBlas1_scal.hpp"
 #include "tessera/banded/lu/single.hpp"
 #include "tessera_compat/dense.hpp"
 
@@ -12,8 +13,9 @@ struct SerialGbtrf {
                                            int m = -1) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("gbtrf", kernel::single_gbsv(kernel::OneThread{}, ref(ab), ref(piv), {}, kl, ku,
-                                                 m > 0 ? m : -1));
+    return reported(
+        "gbtrf",
+        kernel::single_gbsv(kernel::OneThread{}, ref(ab), ref(piv), {}, kl, ku, m > 0 ? m : -1), 2);
   }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "KokkosBatched_Tbsv.hpp"
+#include "KokkosBlas2_gemv.hpp"
 #include "tessera/banded/lu/single.hpp"
 #include "tessera_compat/dense.hpp"
 
@@ -12,8 +14,10 @@ struct SerialGbtrs {
                                            int kl, int ku) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("gbtrs", kernel::single_gbtrs(kernel::OneThread{}, op_of<ArgTrans>, input(ab),
-                                                  input(piv), ref(x), kl, ku));
+    return reported("gbtrs",
+                    kernel::single_gbtrs(kernel::OneThread{}, op_of<ArgTrans>, input(ab),
+                                         input(piv), at_most(input(ab).cols, ref(x)), kl, ku),
+                    2);
   }
 };
 

@@ -20,14 +20,21 @@ struct ThreadsOnly {
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {}
 };
 
+/// C gives m and n, and A gives k.
 template <int Size, class TransA, class TransB, class Workers, class Alpha, class AView,
           class BView, class Beta, class CView>
 KOKKOS_INLINE_FUNCTION int one_gemm(const Workers& workers, Alpha alpha, const AView& A,
                                     const BView& B, Beta beta, const CView& C) {
   using T = lane_t<element_of<CView>>;
-  return reported("gemm", kernel::single_gemm<Size>(workers, op_of<TransA>, op_of<TransB>,
-                                                    static_cast<T>(alpha), input(A), input(B),
-                                                    static_cast<T>(beta), ref(C)));
+  const auto c = ref(C);
+  const auto a = at_most(c.rows, oriented(op_of<TransA>, input(A)));
+  if (a.rows < c.rows) return reported("gemm", -1);
+  const auto b = at_most(a.cols, c.cols, oriented(op_of<TransB>, input(B)));
+  if (b.cols < c.cols) return reported("gemm", -2);
+  return reported("gemm",
+                  kernel::single_gemm<Size>(workers, op_of<TransA>, op_of<TransB>,
+                                            static_cast<T>(alpha), oriented(op_of<TransA>, a),
+                                            oriented(op_of<TransB>, b), static_cast<T>(beta), c));
 }
 
 }  // namespace tessera::detail::compat

@@ -12,8 +12,11 @@ struct SerialGetrs {
   KOKKOS_INLINE_FUNCTION static int invoke(const AView& A, const Pivots& piv, const XView& x) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("getrs", kernel::single_getrs(kernel::Alone<AView>{}, op_of<ArgTrans>, input(A),
-                                                  input(piv), ref(x)));
+    const auto a = input(A);
+    return reported("getrs",
+                    kernel::single_getrs(kernel::Alone<AView>{}, op_of<ArgTrans>,
+                                         at_most(a.cols, a), input(piv), at_most(a.cols, ref(x))),
+                    2);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "KokkosBatched_Gemm_Decl.hpp"
 #include "KokkosBatched_HostLevel_Gemm_Handle.hpp"
 #include "tessera/gemm.hpp"
 #include "tessera_compat/dense.hpp"

@@ -14,7 +14,7 @@ struct SerialLaswp {
     constexpr auto direction = std::same_as<ArgDirect, Direct::Forward>
                                    ? tessera::Direction::forward
                                    : tessera::Direction::backward;
-    return reported("laswp", kernel::swap_rows(direction, input(piv), ref(A)));
+    return reported("laswp", kernel::swap_rows(direction, input(piv), ref(A)), 1);
   }
 };
 

@@ -13,8 +13,7 @@ struct SerialPbtrs {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
     const auto band = input(ab);
-    auto b = ref(x);
-    b.rows = tessera::detail::lesser(b.rows, band.cols);
+    const auto b = at_most(band.cols, ref(x));
     return reported("pbtrs", kernel::single_pbtrs(kernel::OneThread{}, uplo_of<ArgUplo>, band, b));
   }
 };

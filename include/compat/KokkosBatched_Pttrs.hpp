@@ -1,5 +1,6 @@
 #pragma once
 
+#include "KokkosBlas1_scal.hpp"
 #include "tessera/banded/tridiagonal/single.hpp"
 #include "tessera_compat/dense.hpp"
 
@@ -11,7 +12,8 @@ struct SerialPttrs {
   KOKKOS_INLINE_FUNCTION static int invoke(const DView& d, const EView& e, const XView& x) {
     namespace kernel = tessera::detail::kernel;
     using namespace tessera::detail::compat;
-    return reported("pttrs", kernel::single_pttrs(uplo_of<ArgUplo>, input(d), input(e), ref(x)));
+    return reported("pttrs", kernel::single_pttrs(uplo_of<ArgUplo>, input(d), input(e),
+                                                  at_most(input(d).rows, ref(x))));
   }
 };
 

@@ -17,8 +17,8 @@ struct SerialTbsv {
     band.rows = k + 1;
     constexpr auto diag = ArgDiag::use_unit_diag ? tessera::Diag::unit : tessera::Diag::non_unit;
     const auto sweep = tessera::detail::triangular_sweep(uplo_of<ArgUplo>, op_of<ArgTrans>, diag);
-    return reported(
-        "tbsv", kernel::single_tbsv(kernel::OneThread{}, uplo_of<ArgUplo>, sweep, band, ref(x)));
+    return reported("tbsv", kernel::single_tbsv(kernel::OneThread{}, uplo_of<ArgUplo>, sweep, band,
+                                                at_most(band.cols, ref(x))));
   }
 };
 

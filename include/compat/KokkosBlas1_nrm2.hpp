@@ -1,8 +1,11 @@
 #pragma once
 
 #include "tessera_compat/entrywise.hpp"
+#include "tessera_compat/vector_reductions.hpp"
 
 namespace KokkosBlas {
+
+TESSERA_COMPAT_REDUCTION(nrm2, TwoNorm)
 
 /// The 2-norm of a vector, on the calling thread. Its squares are not scaled.
 template <class XView>
@@ -16,7 +19,7 @@ KOKKOS_INLINE_FUNCTION int serial_nrm2(const XView& X, const RView& R) {
   using namespace tessera::detail::compat;
   const auto x = input(X);
   const auto norms = ref(R);
-  if (norms.rows != x.cols) return reported("serial_nrm2", -2);
+  if (norms.rows < x.cols) return reported("serial_nrm2", -2);
   for (std::int64_t j = 0; j < x.cols; ++j) norms(j, 0) = column_norm(x, j);
   return 0;
 }

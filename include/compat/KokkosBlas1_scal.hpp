@@ -1,6 +1,7 @@
 #pragma once
 
-#include "tessera_compat/host_blas.hpp"
+#include "tessera_compat/entrywise.hpp"
+#include "tessera_compat/vector_updates.hpp"
 
 namespace KokkosBlas {
 
@@ -17,7 +18,7 @@ struct TeamVectorScale
 /// R = a X, where a is a scalar or a View with a factor for each column. It does not wait.
 template <tessera::ExecutionSpace Exec, class RView, class Factor, class XView>
 void scal(const Exec& exec, const RView& R, const Factor& a, const XView& X) {
-  tessera::detail::compat::scale_columns(exec, R, a, X);
+  tessera::detail::compat::update("scal", exec, R, a, X, 0);
 }
 
 template <class RView, class Factor, class XView>

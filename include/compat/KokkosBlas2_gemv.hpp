@@ -6,7 +6,7 @@
 
 namespace KokkosBlas {
 
-/// y = alpha op(A) x + beta y, where `trans` starts with N, T or C. It does not wait.
+/// y = alpha op(A) x + beta y, where `trans` starts with N, T, C or H. It does not wait.
 template <tessera::ExecutionSpace Exec, class AView, class XView, class YView>
 void gemv(const Exec& exec, const char* trans, typename AView::const_value_type& alpha,
           const AView& A, const XView& x, typename YView::const_value_type& beta, const YView& y) {

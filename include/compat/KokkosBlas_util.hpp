@@ -4,6 +4,7 @@
 #include <concepts>
 
 #include "KokkosKernels_config.h"
+#include "Kokkos_ArithTraits.hpp"
 
 namespace KokkosBlas {
 

@@ -2,6 +2,7 @@
 
 #include "KokkosSparse_BsrMatrix.hpp"
 #include "KokkosSparse_CrsMatrix.hpp"
+#include "KokkosSparse_Utils.hpp"
 #include "tessera/sparse/matrix/transposed.hpp"
 #include "tessera_compat/sort_rows.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "KokkosBlas1_scal.hpp"
 #include "KokkosSparse_spmv_handle.hpp"
 
 namespace tessera::detail::compat {

@@ -5,10 +5,10 @@
 
 // Krylov methods for A x = b, where x holds the first guess. They return when x is ready.
 //
-// A is a BsrMatrix, an SpmvPlan, or any object whose `apply(x, y)` sets y = A x; M's sets y to
-// M^-1 x. Each gets two contiguous Views of rank 1, and queues its work on `exec` or finishes it.
-// A solve that does not converge says why in its result. Wrong extents or options throw
-// std::invalid_argument.
+// A is a BsrMatrix, an SpmvPlan, a lambda (x, y) that sets y = A x, or any object whose `apply(x,
+// y)` does; M's sets y to M^-1 x. Each gets two contiguous Views of rank 1, and queues its work on
+// `exec` or finishes it. A solve that does not converge says why in its result. Wrong extents or
+// options throw std::invalid_argument.
 namespace tessera {
 
 /// M = I.
@@ -23,23 +23,51 @@ template <class Map, class Vector>
 concept Applies = requires(Map& map, Vector& v) { map.apply(v, v); };
 
 template <class Map, class Vector>
+concept IsCalled =
+    !Kokkos::is_view_v<std::remove_cvref_t<Map>> && std::invocable<Map&, Vector&, Vector&>;
+
+template <class Map, class Vector>
 concept AppliesScaled =
     requires(Map& map, Vector& v, scalar_of<Vector> a) { map.apply(a, v, a, v); };
 
 template <class Map, class Exec, class T>
 concept LinearOperator =
     Applies<Map, KrylovVector<Exec, T>> || AppliesScaled<Map, KrylovVector<Exec, T>> ||
+    IsCalled<Map, KrylovVector<Exec, T>> ||
     (BlockSparse<std::remove_reference_t<Map>> && AccessibleFrom<std::remove_cvref_t<Map>, Exec> &&
      MultipliesInto<scalar_of<std::remove_cvref_t<Map>>, T>);
 
 template <class Map>
 concept IsIdentity = std::same_as<std::remove_cvref_t<Map>, NoPreconditioner>;
 
-template <class Matrix, class Preconditioner, class BView, class XView, class Exec>
+/// The first of these scalars on whose vectors a map works, or else the last.
+template <class Map, class Exec, class T, class... Others>
+auto first_served() {
+  if constexpr (sizeof...(Others) == 0 || LinearOperator<Map, Exec, T>) {
+    return T{};
+  } else {
+    return first_served<Map, Exec, Others...>();
+  }
+}
+
+/// A map's own scalar if it cannot work on T's, so that the compiler's message names both.
+template <class Map, class Exec, class T>
+using served_t = decltype(first_served<Map, Exec, T, float, double, Kokkos::complex<float>,
+                                       Kokkos::complex<double>, T>());
+
+template <class OwnScalar, class ScalarOfX>
+concept OperatorHasScalarOfX = std::is_same_v<OwnScalar, ScalarOfX>;
+
+template <class OwnScalar, class ScalarOfX>
+concept PreconditionerHasScalarOfX = std::is_same_v<OwnScalar, ScalarOfX>;
+
+template <class Matrix, class Preconditioner, class BView, class XView, class Exec,
+          class T = scalar_of<XView>>
 concept KrylovOperands =
-    Output<XView, Exec> && Input<BView, Exec, scalar_of<XView>> &&
-    LinearOperator<Matrix, Exec, scalar_of<XView>> &&
-    (IsIdentity<Preconditioner> || LinearOperator<Preconditioner, Exec, scalar_of<XView>>);
+    Output<XView, Exec> && Input<BView, Exec, T> &&
+    OperatorHasScalarOfX<served_t<Matrix, Exec, T>, T> && LinearOperator<Matrix, Exec, T> &&
+    PreconditionerHasScalarOfX<served_t<Preconditioner, Exec, T>, T> &&
+    (IsIdentity<Preconditioner> || LinearOperator<Preconditioner, Exec, T>);
 
 template <class T, class Exec, class Value, class Ordinal, class Offset>
 auto row_scanner(const char* routine, const Exec& exec, const BsrRef<Value, Ordinal, Offset>& a) {
@@ -78,8 +106,10 @@ LinearOperatorRef<T> operator_ref(const char* routine, const char* name, const E
         spmv(exec, Op::none, 1, map, in, 0, out);
       } else if constexpr (Applies<Map, decltype(in)>) {
         map.apply(in, out);
-      } else {
+      } else if constexpr (AppliesScaled<Map, decltype(in)>) {
         map.apply(T{1}, in, T{}, out);
+      } else {
+        map(in, out);
       }
     };
   }

@@ -74,6 +74,19 @@ provide() {
   ) 9>"$deps/$name.lock"
 }
 
+# need_conda NAME PACKAGE... puts conda-forge's packages in $deps/NAME, once.
+need_conda() {
+  local prefix=$deps/$1
+  shift
+  [[ ! -f $prefix/complete ]] || return 0
+  command -v micromamba >/dev/null || die "this needs micromamba, to fetch $*"
+  say "fetching $*"
+  mkdir -p "$deps"
+  rm -rf "$prefix"
+  quietly flock "$deps/conda.lock" micromamba create --yes --prefix "$prefix" --channel conda-forge "$@"
+  touch "$prefix/complete"
+}
+
 # Runs a GoogleTest command in one shard for each job.
 run_in_shards() {
   seq 0 $((jobs - 1)) | xargs -P "$jobs" -I SHARD_NUMBER \

@@ -34,6 +34,13 @@ configure_compile_only() {
     -DCOMPILE_ONLY_LAUNCHER="$launcher" "$@"
 }
 
+# configure_cuda ARCHITECTURE 'KOKKOS_MACRO...' [CMAKE_ARGUMENT...]
+configure_cuda() {
+  configure_compile_only "$1" CUDA "$2" "$root/scripts/lib/as_nvcc $1" --preset cuda "${@:3}"
+  [[ $(cached TESSERA_ENABLE_CUSPARSE)$(cached TESSERA_ENABLE_CUBLAS) == ONON ]] ||
+    die "the preset did not find cuSPARSE and cuBLAS"
+}
+
 # For compile_objects. The other folders of unit_test and perf_test hold tools for the CPU,
 # tessera_bench_calls is a part of tessera_bench_all_calls, and the cases and front are host code.
 # shellcheck disable=SC2034  # Read by the scripts that source this file.

@@ -1,6 +1,8 @@
 """Plant each fault in a copy of the sources, and expect the tests to fail.
 
-Usage: plant_faults.py SOURCES BUILD JOBS
+Usage: plant_faults.py SOURCES BUILD JOBS [TURN]
+
+With a TURN, only one test program's share is planted, and the next turn takes the next share.
 """
 
 import subprocess
@@ -10,6 +12,9 @@ from pathlib import Path
 
 # A program with one subject leaves some suites unused, and the largest cases are slow unoptimised.
 FILTER = "--gtest_filter=-GoogleTestVerification.*:*.Large*/complex*"
+SHARE = 3
+
+Fault = dict[str, str]
 
 
 def passes(build: Path, jobs: str, program: str) -> bool:
@@ -30,19 +35,42 @@ def passes(build: Path, jobs: str, program: str) -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
+def require_a_fault_in_each_folder(headers: Path, faults: dict[str, Fault]) -> None:
+    planted = {(headers / fault["file"]).parent for fault in faults.values()}
+    for family in ("banded", "dense", "sparse"):
+        for folder in sorted((headers / family).iterdir()):
+            if folder.is_dir() and folder not in planted:
+                sys.exit(f"no fault is planted in {folder.relative_to(headers)}")
+
+
+def share_of(faults: dict[str, Fault], turn: int) -> dict[str, Fault]:
+    """Faults of one program go together, since each program is first built without any."""
+    shares = []
+    for program in sorted({fault["program"] for fault in faults.values()}):
+        names = [name for name, fault in faults.items() if fault["program"] == program]
+        shares += [names[first : first + SHARE] for first in range(0, len(names), SHARE)]
+    return {name: faults[name] for name in shares[turn % len(shares)]}
+
+
 def main() -> None:
     sources, build, jobs = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
     faults = tomllib.loads((sources / "unit_test/faults/faults.toml").read_text())
+    headers = sources / "include/tessera"
+    require_a_fault_in_each_folder(headers, faults)
+    for fault in faults.values():
+        if (headers / fault["file"]).read_text().count(fault["right"]) != 1:
+            sys.exit(f"{fault['file']} must hold this exactly once: {fault['right']}")
+    if turn := sys.argv[4:]:
+        faults = share_of(faults, int(turn[0]))
+
     for program in sorted({fault["program"] for fault in faults.values()}):
         if not passes(build, jobs, program):
             sys.exit(f"{program} fails with no fault planted")
 
     missed = 0
     for name, fault in faults.items():
-        path = sources / "include/tessera" / fault["file"]
+        path = headers / fault["file"]
         text = path.read_text()
-        if text.count(fault["right"]) != 1:
-            sys.exit(f"{fault['file']} must hold this exactly once: {fault['right']}")
         path.write_text(text.replace(fault["right"], fault["wrong"]))
         unnoticed = passes(build, jobs, fault["program"])
         path.write_text(text)

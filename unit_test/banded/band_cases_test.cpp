@@ -122,6 +122,7 @@ TEST_P(Band, EveryTriangularSolve) {
 }
 
 TEST_P(Band, OneFactorSharedByTheBatch) {
+  expect_to_reach({"band::streamed"});
   for (const Routine routine : {Routine::pbtrs, Routine::tbsv}) {
     for (const Index kd : {0, 1, 2, 3, 4, 9, 20}) {
       for (const Order order : {layout_right, layout_left}) {
@@ -210,6 +211,7 @@ TEST_P(Band, EmptySizes) {
 }
 
 TEST_P(BandSizes, NarrowBandsInBothLayoutsAndTriangles) {
+  expect_to_reach({"band::relay", "band::streamed"});
   for (const Index kd : narrow_bands) {
     for (const Order order : {layout_right, layout_left}) {
       for (const Uplo uplo : both_triangles) {
@@ -244,6 +246,7 @@ TEST_P(BandSizes, WideBandsWithNBelowAtAndAboveKd) {
 }
 
 TEST_P(BandSizes, WideBandsInBatchesThatFillTheEmulatedGpu) {
+  expect_to_reach({"band::streamed"});
   for (const Index kd : {13, 16, 17, 24, 25, 32, 33, 48, 49, 64}) {
     for (const Order order : {layout_right, layout_left}) {
       const Index count = kd <= 16 ? 19 : 1 + 256 / kd;
@@ -272,6 +275,7 @@ TEST_P(BandSizes, InterleavedBatchesOfNarrowBands) {
 }
 
 TEST_P(BandSizes, AFewLongSystemsAreSplitAcrossAGpu) {
+  expect_to_reach({"band::split"});
   for (const Index kd : {0, 1, 2, 4}) {
     for (const auto condition : {Condition::well, Condition::ill}) {
       for (const Routine routine : {Routine::pbtrs, Routine::tbsv}) {
@@ -285,6 +289,7 @@ TEST_P(BandSizes, AFewLongSystemsAreSplitAcrossAGpu) {
 
 // A GPU cuts these into pieces. Those of an ill-conditioned system must wait for one another.
 TEST_P(BandSizes, NarrowSolvesInPieces) {
+  expect_to_reach({"band::as_lines_in_pieces", "band::relay"});
   for (const Index kd : {1, 2, 3, 4}) {
     for (const Index n : {16, 33, 65, 250, 385, 512, 513}) {
       for (const auto condition : {Condition::well, Condition::ill}) {
@@ -301,6 +306,7 @@ TEST_P(BandSizes, NarrowSolvesInPieces) {
 }
 
 TEST_P(BandSizes, NarrowFactorsWithManySides) {
+  expect_to_reach({"band::as_lines_in_pieces"});
   for (const Index kd : {1, 2, 3, 4}) {
     for (const Index nrhs : {3, 9}) {
       for (const bool shared : {false, true}) {
@@ -317,6 +323,7 @@ TEST_P(BandSizes, NarrowFactorsWithManySides) {
 
 // A sweep magnifies what it is handed, by more the less a smoothing spline is held to its data.
 TEST_P(BandSizes, ASharedFactorOfFourthDifferences) {
+  expect_to_reach({"band::as_lines_in_pieces"});
   constexpr Index n = 500;
   for (const long double shift : {0x1p-6L, 0x1p-12L, 0x1p-15L, 0x1p-18L}) {
     BandMatrix a(n, 2);
@@ -328,6 +335,7 @@ TEST_P(BandSizes, ASharedFactorOfFourthDifferences) {
 
 // A GPU's panel then has more rows than its team has threads, and a solve more than a warp holds.
 TEST_P(BandSizes, LargeBandwidthsBeyondATeam) {
+  expect_to_reach({"band::blocked", "batched::tbsv"});
   expect_correct(any_band_case(random_, Routine::pbsv, 1, 290, 250));
   for (const Index kd : {544, 545})
     expect_correct(any_band_case(random_, Routine::tbsv, 1, 550, kd));
@@ -356,6 +364,7 @@ TEST_P(BandSizes, FailedPivotsInWideBands) {
 }
 
 TEST_P(BandSizes, LargeBandwidthsWithFailedPivots) {
+  expect_to_reach({"band::blocked"});
   for (const Index kd : {64, 130}) {
     BandCase what = any_band_case(random_, Routine::pbsv, kd < 100 ? 8 : 5, kd + 3, kd);
     what.with_failures = true;
@@ -365,6 +374,7 @@ TEST_P(BandSizes, LargeBandwidthsWithFailedPivots) {
 
 // A team takes several of these, in more than one chunk of columns and, if widest, round of rows.
 TEST_P(BandSizes, LargeBandwidthsInterleaved) {
+  expect_to_reach({"band::blocked"});
   for (const Index kd : {65, 125}) {
     expect_correct({.routine = Routine::pbtrf,
                     .count = 5,

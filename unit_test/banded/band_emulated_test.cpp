@@ -43,7 +43,7 @@ void factor_in_warps(const BandCall& call, const BandOptions& /*options*/) {
   using namespace tessera::detail;
   const Bands<T> ab{batch_ref(call.AB.batch<T>()), call.uplo};
   const auto info = call.info.vector<int>();
-  constexpr int threads = Warps * Fibres::warp_size;
+  constexpr int threads = Warps * warp_lanes;
   emulate("team::pbtrf", {call.count, threads}, threads, [&](const EmulatedTeam& team) {
     const int status =
         kernel::factor_band_in_warps(EmulatedWarps{team, Warps}, ab.lower(team.index));

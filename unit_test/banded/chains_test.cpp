@@ -163,6 +163,7 @@ TEST_P(Chains, EveryLengthAndSmallBlockSize) {
 }
 
 TEST_P(Chains, LargeBlocks) {
+  expect_to_reach({"block_tridiagonal::staged", "block_tridiagonal::in_place"});
   for (const Index size : {16, 35, 70}) expect_correct({2, 3, size, any_of(every_storage())});
   expect_correct({2, 2, 128});
 }
@@ -175,6 +176,7 @@ TEST_P(Chains, RandomCases) {
 }
 
 TEST_P(Chains, ASingularMemberGetsItsRowAndSparesTheOthers) {
+  expect_to_reach({"block_tridiagonal::staged"});
   for (const Index column : {0, 4, 11})
     expect_correct({.count = 3, .n = 4, .size = 3, .zero_column = column});
 }

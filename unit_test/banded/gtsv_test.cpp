@@ -176,11 +176,13 @@ TEST_P(Gtsv, RandomCases) {
 }
 
 TEST_P(Gtsv, ZeroDiagonalsNeedPivoting) {
+  expect_to_reach({"tridiagonal::segments"});
   for (const Index n : {2, 4, 12, 40}) expect_correct({9, n, false, Tridiagonals::zero_diagonal});
   for (const Index n : {1, 2, 3, 13, 40}) expect_correct({9, n, true, Tridiagonals::zero_diagonal});
 }
 
 TEST_P(Gtsv, LongSystems) {
+  expect_to_reach({"tridiagonal::segments", "batched::gtsv"});
   using enum Tridiagonals;
   for (const bool periodic : {false, true}) {
     for (const Tridiagonals matrices : {dominant, laplacian, general})

@@ -190,6 +190,7 @@ constexpr Six left_order{0, 1, 2, 3, 4, 5};
 constexpr Six right_order{5, 4, 3, 2, 1, 0};
 
 TEST_P(Fields, EachAxisOfABoxWithAndWithoutAHalo) {
+  expect_to_reach({"lines::staged", "tridiagonal::segments"});
   for (int bits = 0; bits < 48; ++bits) {
     expect_correct({.extents = {9, 5, 18, 1, 1, 1},
                     .axis = bits / 16,
@@ -235,6 +236,7 @@ TEST_P(Fields, RandomCases) {
 }
 
 TEST_P(Fields, LongLinesAndWideRuns) {
+  expect_to_reach({"LineSolver::solve"});
   for (const bool periodic : {false, true}) {
     expect_correct({{9000, 1, 1, 1, 1, 1}, 0, periodic});
     expect_correct({{700, 9, 1, 1, 1, 1}, 0, periodic, 2, 2});
@@ -243,6 +245,7 @@ TEST_P(Fields, LongLinesAndWideRuns) {
 }
 
 TEST_P(Fields, LinesThatAGpuCutsIntoPieces) {
+  expect_to_reach({"lines::in_pieces"});
   for (const auto& [n, width] : {std::pair(97, 1), {256, 2}, {333, 4}, {613, 1}}) {
     for (int bits = 0; bits < 8; ++bits) {
       expect_correct({.extents = {n, 11, 1, 1, 1, 1},

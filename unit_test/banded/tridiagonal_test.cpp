@@ -194,6 +194,7 @@ TEST_P(Tridiagonal, AFailedPivotGetsItsInfoAndSparesTheOtherMatrices) {
 }
 
 TEST_P(Tridiagonal, LongSystemsAndLargeMultipliers) {
+  expect_to_reach({"tridiagonal::factor", "tridiagonal::segments", "batched::pttrs"});
   expect_correct({.count = 1, .n = 4611});
   expect_correct({.count = 9, .n = 1100, .storage = {layout_left}});
   expect_correct({.count = 150, .n = 20, .storage = {layout_left}, .grows = true});

@@ -177,7 +177,7 @@ TEST(CompatGemm, OperandsOfLowRankAreColumns) {
   const Kokkos::DynRankView<double, Kokkos::HostSpace> dynamic(&x[0], 3);
   EXPECT_EQ((kk::SerialGemm<Adjoint, Plain, Level3>::invoke(1, all_of(x), dynamic, 0, dot)), 0);
   EXPECT_EQ(dot(), 14);
-  EXPECT_EQ((kk::SerialGemm<Plain, Plain, Level3>::invoke(1, all_of(x), dynamic, 0, dot)), 1);
+  EXPECT_EQ((kk::SerialGemm<Adjoint, Adjoint, Level3>::invoke(1, all_of(x), dynamic, 0, dot)), 1);
 }
 
 TEST(CompatSolvers, PbtrfIsRightForWideBandsInRowMajorStorage) {
@@ -193,10 +193,10 @@ TEST(CompatSolvers, PbtrfIsRightForWideBandsInRowMajorStorage) {
       (kk::SerialPbtrs<kk::Uplo::Upper, Level2>::invoke(RowMajor(&upper[0], 3, 3), all_of(longer))),
       0);
   EXPECT_THAT(longer, ElementsAre(1, 2, 3, 9));
-  double x[] = {2, 5, 9};
+  double x[] = {2, 5, 9, 7};
   using Tbsv = kk::SerialTbsv<kk::Uplo::Upper, kk::Trans::Transpose, kk::Diag::NonUnit, Level2>;
   EXPECT_EQ(Tbsv::invoke(RowMajor(&upper[0], 4, 3), all_of(x), 2), 0);
-  EXPECT_THAT(x, ElementsAre(1, 2, 3));
+  EXPECT_THAT(x, ElementsAre(1, 2, 3, 7));
   EXPECT_EQ(Tbsv::invoke(RowMajor(&upper[0], 4, 3), all_of(x), 4), 1);
 
   double with_nan[] = {4, NAN};

@@ -5,6 +5,7 @@
 #include <KokkosBatched_ApplyQ_Decl.hpp>
 #include <KokkosBatched_Axpy.hpp>
 #include <KokkosBatched_Dot.hpp>
+#include <KokkosBatched_Gemm_Decl.hpp>
 #include <KokkosBatched_Gemv_Decl.hpp>
 #include <KokkosBatched_Gesv.hpp>
 #include <KokkosBatched_HostLevel_Gemm_Handle.hpp>
@@ -211,7 +212,9 @@ TEST_F(CompatDense, InversesOfFactorsAndTriangles) {
   Dense a = random(6, 6, 9);
   const Matrix A = matrix(a), L = matrix(a), U = matrix(a);
   called<SerialLU<Any>>(A);
-  EXPECT_EQ((called<TeamInverseLU<Member, Any>>(A, room(35))), 1);
+  const Matrix again = matrix(read(A));
+  EXPECT_EQ((called<TeamInverseLU<Member, Any>>(again, room(1))), 0);
+  EXPECT_TRUE(near(a * read(again), Dense::identity(6)));
   EXPECT_EQ((called<TeamInverseLU<Member, Any>>(A, room(36))), 0);
   EXPECT_TRUE(near(a * read(A), Dense::identity(6)));
 
@@ -237,7 +240,7 @@ TEST_F(CompatDense, GesvSolvesAnyRegularMatrix) {
   EXPECT_TRUE(near(a * read(x), b));
   EXPECT_EQ((called<TeamVectorGesv<Member, Gesv::Default>>(matrix(a), team_x, column(b))), 0);
   EXPECT_TRUE(near(a * read(team_x), b));
-  EXPECT_EQ(called<SerialGesv<Gesv::Default>>(matrix(a), x, column(b), matrix({6, 9})), 1);
+  EXPECT_EQ(called<SerialGesv<Gesv::Default>>(matrix(a), x, column(b), matrix({5, 10})), 1);
   EXPECT_EQ(called<SerialGesv<Gesv::Default>>(matrix({6, 6}), x, column(b), matrix({6, 10})), 1);
 
   a = random(6, 6, 9);
@@ -273,7 +276,39 @@ void CompatDense::check_qr() {
 TEST_F(CompatDense, QrKeepsTheReciprocalOfTau) {
   check_qr<Mode::Serial>();
   check_qr<Mode::TeamVector>();
-  EXPECT_EQ(called<SerialQR<Any>>(matrix({5, 3}), room(5), room(3)), 1);
+  EXPECT_EQ(called<SerialQR<Any>>(matrix({5, 3}), room(2), room(3)), 1);
+}
+
+TEST_F(CompatDense, OperandsMayBeLargerThanNeeded) {
+  const auto corner = [](const Dense& whole, Index rows, Index cols) {
+    return Dense::of(rows, cols, whole);
+  };
+  const Dense a = random(3, 3, 5), b = random(5, 4), tall = random(4, 3);
+  const Matrix C = matrix({3, 3});
+  EXPECT_EQ((called<TeamGemm<Member, Plain, Plain, Any>>(1, matrix(a), matrix(b), 0, C)), 0);
+  EXPECT_TRUE(near(read(C), a * corner(b, 3, 3)));
+  EXPECT_EQ((called<SerialGemm<Plain, Turned, Any>>(1, matrix(tall), matrix(b), 0, C)), 0);
+  EXPECT_TRUE(near(read(C), corner(tall, 3, 3) * corner(b, 3, 3).adjoint()));
+  EXPECT_EQ((called<SerialGemm<Plain, Plain, Any>>(1, matrix(b), matrix(a), 0, C)), 1);
+
+  const Matrix larger = matrix(b);
+  EXPECT_EQ(called<SerialCopy<>>(matrix(a), larger), 0);
+  EXPECT_EQ(read(larger).entries, Dense::of(5, 4, [&](Index i, Index j) {
+                                    return i < 3 && j < 3 ? a(i, j) : b(i, j);
+                                  }).entries);
+
+  const auto expect_solution = [&](const Column& x) {
+    EXPECT_TRUE(near(a * corner(read(x), 3, 1), corner(b, 3, 1)));
+    EXPECT_EQ(read(x)(4, 0), b(4, 0));
+  };
+  const Column x = column(corner(b, 5, 1)), y = column(corner(b, 5, 1)), t = room(7);
+  EXPECT_EQ(called<SerialGesv<Gesv::Default>>(matrix(a), x, y, matrix({9, 20})), 0);
+  expect_solution(x);
+  const Matrix factors = matrix(a);
+  EXPECT_EQ(called<SerialQR<Any>>(factors, t, room(1)), 0);
+  EXPECT_EQ((called<SerialApplyQ<Side::Left, Turned, Any>>(factors, t, y, room(1))), 0);
+  EXPECT_EQ((called<SerialTrsv<Uplo::Upper, Plain, Diag::NonUnit, Any>>(1, factors, y)), 0);
+  expect_solution(y);
 }
 
 TEST_F(CompatDense, EntrywiseHelpers) {

@@ -5,6 +5,7 @@
 namespace kernel_tests {
 
 TEST_P(Gemm, EveryPairOfOps) {
+  expect_to_reach({"gemm::contiguous", "gemm::double_buffered", "gemm::tiny"});
   for (const Order order : {layout_right, left_batch_last, layout_left}) {
     for (const Op op_a : every_op) {
       for (const Op op_b : every_op) {
@@ -237,6 +238,7 @@ TEST_P(GemmTiles, WideTilesInEveryOrderAndTransposition) {
 }
 
 TEST_P(GemmTiles, BatchesThatLeaveRemainders) {
+  expect_to_reach({"gemm::contiguous", "gemm::double_buffered", "gemm::tiny"});
   for (const Order order : {layout_right, layout_left}) {
     for (const Index count : {1, 2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 65, 257, 1031}) {
       expect_correct({.count = count, .m = 2, .n = 2, .k = 2, .c = {order}});

@@ -110,6 +110,7 @@ TEST_P(Lu, MatricesLargeEnoughForATeam) {
 }
 
 TEST_P(Lu, BandsThatPassThroughAGpusRingSeveralTimes) {
+  expect_to_reach({"band_lu::ring"});
   for (const auto& [kl, ku] : {std::pair(1, 1), {5, 2}, {2, 9}, {17, 18}}) {
     for (const Order& order : {layout_right, layout_left})
       expect_correct({.m = 59, .n = 59, .kl = kl, .ku = ku, .storage = {order}, .count = 5});

@@ -2,8 +2,20 @@
 
 #include "tessera/mixed_sizes.hpp"
 
+#include "support/line_suite.hpp"
 #include "support/operands.hpp"
 #include "support/solver_oracle.hpp"
+
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
+/// The emulator runs only team kernels, so the host makes the table.
+template <>
+class tessera::MixedSizes<kernel_tests::EmulatedGpu> : public MixedSizes<kernel_tests::Exec> {
+ public:
+  template <class... Sizes>
+  explicit MixedSizes(const kernel_tests::EmulatedGpu& /*exec*/, const Sizes&... sizes)
+      : MixedSizes<kernel_tests::Exec>(kernel_tests::Exec(), sizes...) {}
+};
+#endif
 
 namespace kernel_tests {
 namespace {
@@ -56,7 +68,13 @@ struct FlatBatch {
   Array array;
 };
 
-template <class T>
+template <class T, class Space>
+struct On {
+  using Scalar = T;
+  using Device = Space;
+};
+
+template <class Where>
 class Mixed : public testing::Test {
  protected:
   void expect_small(const Dense& residual, long double scale) const {
@@ -76,35 +94,41 @@ class Mixed : public testing::Test {
       EXPECT_EQ(infos[p](0, 0).re, p == failed ? status : 0) << p;
   }
 
-  const Kind kind = kind_of<T>();
+  const Kind kind = kind_of<typename Where::Scalar>();
   Random random{1};
   const Sizes ones = Sizes(orders.size(), 1);
-  const tessera::MixedSizes<Exec> sizes{Exec(), view_of(orders)};
+  using Device = typename Where::Device;
+  const Device exec{};
+  const tessera::MixedSizes<Device> sizes{exec, view_of(orders)};
   FlatBatch A = FlatBatch::random(kind, orders, orders, random);
   FlatBatch B = FlatBatch::random(kind, orders, ones, random);
   FlatBatch info{kind_of<int>(), std::vector(orders.size(), Dense::identity(1))};
 };
 
-using MixedScalars = testing::Types<double, ComplexFloat>;
-TYPED_TEST_SUITE(Mixed, MixedScalars);
+using MixedSubjects =
+    testing::Types<TESSERA_WITH_EMULATOR(On<double, EmulatedGpu>, ) On<double, Exec>,
+                   On<ComplexFloat, Exec>>;
+TYPED_TEST_SUITE(Mixed, MixedSubjects);
 
 TYPED_TEST(Mixed, LuFactorsAndSolves) {
-  const auto a = this->A.array.template vector<TypeParam>();
+  using T = typename TypeParam::Scalar;
+  const auto a = this->A.array.template vector<T>();
   const Kokkos::View<int*> pivots("pivots", this->sizes.vector_entries());
   EXPECT_EQ(this->sizes.matrix_entries(), this->A.total());
-  mixed::getrf(Exec(), this->sizes, a, pivots, this->info.array.template vector<int>());
+  mixed::getrf(this->exec, this->sizes, a, pivots, this->info.array.template vector<int>());
   this->expect_infos(0, 0);
   for (const Op op : every_op) {
     this->B.array.send();
-    mixed::getrs(Exec(), this->sizes, op, a, pivots, this->B.array.template vector<TypeParam>());
+    mixed::getrs(this->exec, this->sizes, op, a, pivots, this->B.array.template vector<T>());
     this->expect_solved(this->A, op, this->B);
   }
 }
 
 TYPED_TEST(Mixed, InversesBesideASingularMember) {
+  using T = typename TypeParam::Scalar;
   this->A.members[5] = Dense{8, 8};
   FlatBatch a(this->kind, this->A.members);
-  mixed::invert(Exec(), this->sizes, a.array.vector<TypeParam>(),
+  mixed::invert(this->exec, this->sizes, a.array.vector<T>(),
                 this->info.array.template vector<int>());
   this->expect_infos(5, 1);
   const std::vector<Dense> x = a.received();
@@ -116,22 +140,24 @@ TYPED_TEST(Mixed, InversesBesideASingularMember) {
 }
 
 TYPED_TEST(Mixed, CholeskyFactorsAndSolves) {
+  using T = typename TypeParam::Scalar;
   for (Dense& member : this->A.members)
     member = graded_matrix(this->kind, member.rows, member.rows, 100, true, this->random);
   for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
     const FlatBatch a(this->kind, this->A.members);
     this->B.array.send();
-    mixed::potrf(Exec(), this->sizes, uplo, a.array.vector<TypeParam>(),
+    mixed::potrf(this->exec, this->sizes, uplo, a.array.vector<T>(),
                  this->info.array.template vector<int>());
-    mixed::potrs(Exec(), this->sizes, uplo, a.array.vector<TypeParam>(),
-                 this->B.array.template vector<TypeParam>());
+    mixed::potrs(this->exec, this->sizes, uplo, a.array.vector<T>(),
+                 this->B.array.template vector<T>());
     this->expect_infos(0, 0);
     this->expect_solved(a, Op::none, this->B);
   }
 }
 
 TYPED_TEST(Mixed, ProductsOfOblongMembers) {
-  using T = TypeParam;
+  using T = typename TypeParam::Scalar;
+  using Table = tessera::MixedSizes<typename TypeParam::Device>;
   const Sizes n(orders.rbegin(), orders.rend());
   Sizes k = orders;
   std::ranges::rotate(k, k.begin() + 3);
@@ -154,17 +180,16 @@ TYPED_TEST(Mixed, ProductsOfOblongMembers) {
     const FlatBatch a = operand(op, orders, k);
     const FlatBatch b = operand(other, k, n);
     FlatBatch c = operand(Op::none, orders, n);
-    mixed::gemm(Exec(), tessera::MixedSizes(Exec(), view_of(orders), view_of(n), view_of(k)), op,
-                other, 2, a.array.vector<T>(), b.array.vector<T>(), -1, c.array.vector<T>());
+    mixed::gemm(this->exec, Table(this->exec, view_of(orders), view_of(n), view_of(k)), op, other,
+                2, a.array.vector<T>(), b.array.vector<T>(), -1, c.array.vector<T>());
     expect_products(op, a, other, b, c);
 
     const bool turned = is_transposed(op);
     const FlatBatch x = operand(Op::none, k, this->ones);
     FlatBatch y = operand(Op::none, orders, this->ones);
-    mixed::gemv(
-        Exec(),
-        tessera::MixedSizes(Exec(), view_of(turned ? k : orders), view_of(turned ? orders : k)), op,
-        2, a.array.vector<T>(), x.array.vector<T>(), -1, y.array.vector<T>());
+    mixed::gemv(this->exec,
+                Table(this->exec, view_of(turned ? k : orders), view_of(turned ? orders : k)), op,
+                2, a.array.vector<T>(), x.array.vector<T>(), -1, y.array.vector<T>());
     expect_products(op, a, Op::none, x, y);
   }
 }

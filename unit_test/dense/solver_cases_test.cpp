@@ -94,6 +94,7 @@ TEST_P(Solvers, TiesGoToTheFirstRow) {
 }
 
 TEST_P(Solvers, AFailedMemberGetsItsInfoAndTheRestFinish) {
+  expect_to_reach({"dense::staged"});
   for (const Solver solver : every_solver) {
     for (const Index n : {1, 4, 14}) {
       SolverCase what = any_solver_case(random_, solver, n);
@@ -142,6 +143,7 @@ TEST_P(SolverSizes, BothSidesOfEachEdge) {
 }
 
 TEST_P(SolverSizes, EachOrderThatHasAKernelOfItsOwn) {
+  expect_to_reach({"dense::tiny", "dense::staged", "gemv"});
   for (Index n = 2; n <= 6; ++n) {
     for (const Solver solver : every_solver) {
       SolverCase what = any_solver_case(random_, solver, n, 19);
@@ -153,6 +155,7 @@ TEST_P(SolverSizes, EachOrderThatHasAKernelOfItsOwn) {
 }
 
 TEST_P(SolverSizes, LargeOrders) {
+  expect_to_reach({"dense::staged", "dense::in_place"});
   for (const Index n : {64, 65, 81, 128, 129}) {
     for (const Solver solver : {Solver::gesv, Solver::invert, Solver::posv, Solver::gels})
       expect_correct(any_solver_case(random_, solver, n, n < 100 ? 2 : 1));

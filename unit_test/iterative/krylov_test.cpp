@@ -125,6 +125,12 @@ TEST_P(Krylov, TakesAnyOperatorAndStridedVectors) {
   Kokkos::deep_copy(x, strided);
   EXPECT_LE(residual_of(A, b, x), 1e-8);
 
+  const Doubles by_lambdas("by_lambdas", 40);
+  const auto product = [&](const Doubles& from, const Doubles& to) { own.apply(from, to); };
+  const auto identity = [](auto from, auto to) { Kokkos::deep_copy(Exec(), to, from); };
+  EXPECT_TRUE(solve_by(GetParam(), {}, product, identity, b, by_lambdas).converged);
+  EXPECT_LE(residual_of(A, b, by_lambdas), 1e-8);
+
   const auto again =
       solve_by(GetParam(), {}, SpmvPlan(Exec(), Op::none, A), NoPreconditioner{}, b, x);
   EXPECT_TRUE(again.converged);

@@ -49,4 +49,14 @@ void solvers() {
   batched::pttrs(exec(), L, v<double**>(), v<double**>(), v<double*>());  // ViewOfRank<BView
   batched::getrf(exec(), v<double***>(), v<double**>(), v<int*>());  // PivotsOrNone<Pivots integral
 }
+
+void krylov() {
+  const BlockIlu in_float(exec(), sparse<float>());
+  const SpmvPlan in_double(exec(), N, sparse<double>());
+  (void)cg(exec(), sparse<double>(), NoPreconditioner{}, v<float*>(), v<float*>());  // OperatorHasScalarOfX
+  (void)bicgstab(exec(), in_double, in_float, v<float*>(), v<float*>());  // OperatorHasScalarOfX
+  (void)gmres(exec(), sparse<Kokkos::complex<double>>(), in_float, v<Kokkos::complex<double>*>(), v<Kokkos::complex<double>*>());  // PreconditionerHasScalarOfX
+  (void)gmres(exec(), in_double, in_float, v<double*>(), v<double*>());  // PreconditionerHasScalarOfX
+  (void)cg(exec(), 1, NoPreconditioner{}, v<float*>(), v<float*>());  // LinearOperator<Matrix
+}
 // clang-format on

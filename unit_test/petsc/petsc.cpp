@@ -287,6 +287,43 @@ TEST_F(Petsc, IluEqualsPetscsAsTheMatrixChanges) {
   }
 }
 
+// PETSc sets a preconditioner up again whenever the state of its matrix has risen.
+TEST_F(Petsc, ProductsAndSetUpsLeaveTheMatrixsStateAlone) {
+  build({});
+  const auto states = [&] {
+    Mat local = nullptr;
+    ok(MatGetDiagonalBlock(ours, &local));
+    std::pair<PetscObjectState, PetscObjectState> both;
+    ok(PetscObjectStateGet(reinterpret_cast<PetscObject>(ours), &both.first));
+    ok(PetscObjectStateGet(reinterpret_cast<PetscObject>(local), &both.second));
+    return both;
+  };
+  const auto before = states();
+  expect_same_products();
+  EXPECT_EQ(states(), before);
+  const Solver own(ours, "-pc_type tessera");
+  const Events events = Events::during([&] { EXPECT_GT(own.run() + own.run(), 2); });
+  EXPECT_EQ(states(), before);
+  EXPECT_THAT(events.kernels, testing::Contains(testing::StartsWith("tessera::factor")).Times(1));
+}
+
+TEST_F(Petsc, ThePreconditionerLogsItsFlops) {
+  build({.block_rows = 7, .coupled = false});
+  const auto flops_of = [](const std::function<PetscErrorCode()>& call) {
+    PetscLogDouble before = 0, after = 0;
+    ok(PetscGetFlops(&before));
+    ok(call());
+    ok(PetscGetFlops(&after));
+    return after - before;
+  };
+  for (const auto& [options, blocks] :
+       {std::pair("-pc_type tessera", 21), {"-pc_type tessera -pc_tessera_type jacobi", 7}}) {
+    const Solver own(ours, options);
+    EXPECT_EQ(flops_of([&] { return PCSetUp(own.pc); }), 2 * 27 * blocks);
+    EXPECT_EQ(flops_of([&] { return PCApply(own.pc, own.b, own.x); }), 2 * 9 * blocks);
+  }
+}
+
 TEST_F(Petsc, OptionsChooseThePreconditioner) {
   build({});
   const Solver own(ours, "-pc_type tessera -pc_tessera_type jacobi");

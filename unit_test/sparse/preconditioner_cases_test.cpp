@@ -111,8 +111,7 @@ struct IndexArray : Array {
   }
 };
 
-/// Each row's place in the order of elimination. Any colouring will do: if it were not a proper
-/// one, rows of one colour would miss each other's results.
+/// Each row's place in the order of elimination. colouring_test.cpp checks the colours.
 std::vector<Index> ranks_of(const FactorCall& call) {
   const Index n = call.pattern.rows;
   std::vector<Index> order(n);
@@ -198,6 +197,7 @@ constexpr Form every_form[] = {
     Form::dilu,  Form::ilu};
 
 TEST_P(Preconditioners, EveryBlockSize) {
+  expect_to_reach({"factor", "factor::pivots", "sweep::pivots", "sweep::rows"});
   for (const int size : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 33}) {
     for (const bool single : {false, true}) {
       expect_correct({.form = Form::ilu,

@@ -58,7 +58,7 @@ TESSERA_RUN_SUITE(Emulated, Preconditioners, emulated_factor_subjects);
 // Teams that run one after another never find a row unfinished.
 TEST(EmulatedFactors, WaitForTeamsThatRunBesideThem) {
   const auto run = [](const FactorCall& call) {
-    emulate_factors_in<double, double>({.teams_at_once = 3}, call);
+    emulate_factors_in<double, double>({like_nvidias, 3}, call);
   };
   for (const Form form : {Form::ilu, Form::dilu, Form::upper}) {
     for (const Index vectors : {1, 3})

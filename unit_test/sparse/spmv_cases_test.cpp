@@ -200,6 +200,7 @@ TEST_P(SpmvSizes, OneVectorAtEveryBlockSize) {
 }
 
 TEST_P(SpmvSizes, EveryVectorCountAtEveryBlockSize) {
+  expect_to_reach({"spmv::entries", "spmv::panels"});
   for (const Index size : tested_block_sizes) {
     for (const Index vectors : tested_vector_counts) {
       expect_correct({.blocks = pattern_for(size),
@@ -226,6 +227,7 @@ TEST_P(SpmvSizes, LargeBlocks) {
 }
 
 TEST_P(SpmvSizes, LargeBlocksInOneLongRow) {
+  expect_to_reach({"spmv::long_rows", "spmv::panels"});
   for (const Index vectors : {rank_one, Index{3}, Index{33}}) {
     expect_correct({.blocks = {.rows = 9, .cols = 70, .most = 1, .full_row = 4},
                     .block_size = 37,
@@ -236,6 +238,7 @@ TEST_P(SpmvSizes, LargeBlocksInOneLongRow) {
 
 // With a plan, a GPU's team takes several such rows in rounds that end anywhere in a row.
 TEST_P(SpmvSizes, UnevenScalarRows) {
+  if (GetParam().planned) expect_to_reach({"spmv::scalar_rows"});
   for (const Index most : {2, 30, 200}) {
     expect_correct({.blocks = {.rows = 300, .cols = 500, .most = most, .full_row = 140},
                     .block_size = 1,
@@ -264,6 +267,7 @@ TEST_P(SpmvSizes, ShortAndLongRows) {
 }
 
 TEST_P(SpmvSizes, LargeRowWithHalfOfAllBlocks) {
+  expect_to_reach({"spmv::long_rows"});
   for (const Index size : {1, 2, 3, 5, 8, 17}) {
     const Index length = size <= 5 ? 2500 : 20'000 / (size * size);
     const Index rows = length / 2;

@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <future>
 #include <stdexcept>
 #include <vector>
@@ -14,6 +15,14 @@
 
 namespace kernel_tests {
 
+using tessera::detail::arch::Gpu;
+using tessera::detail::arch::warp_lanes;
+
+inline constexpr Gpu like_nvidias{
+    .warp_threads = 32, .fast_fp64 = true, .lean_scratch_bytes = 227 << 10};
+inline constexpr Gpu like_amds{
+    .warp_threads = 64, .fast_fp64 = false, .lean_scratch_bytes = 44 << 10};
+
 /// Stands in for a GPU's execution space, so that the team kernels run where there is none.
 struct EmulatedGpu {
   using execution_space = EmulatedGpu;
@@ -21,17 +30,14 @@ struct EmulatedGpu {
   using scratch_memory_space = Kokkos::HostSpace;
   using device_type = Kokkos::Device<EmulatedGpu, Kokkos::HostSpace>;
 
-  tessera::detail::arch::Gpu gpu{
-      .warp_threads = 32, .fast_fp64 = true, .lean_scratch_bytes = 227 << 10};
+  Gpu gpu = std::getenv("TESSERA_EMULATE_AMD") ? like_amds : like_nvidias;
   int teams_at_once = 1;  ///< Of a lean launch, each on a thread of the host.
 
   /// So few that small batches reach the kernels that are chosen once a GPU is full.
   static int concurrency() { return 1024; }
 };
 
-/// As AMD's are to Tessera.
-inline constexpr EmulatedGpu wide_gpu{
-    {.warp_threads = 64, .fast_fp64 = false, .lean_scratch_bytes = 44 << 10}};
+inline constexpr EmulatedGpu wide_gpu{like_amds};
 
 struct EmulatedTeam {
   Index index;
@@ -44,7 +50,7 @@ struct EmulatedTeam {
   // The twin of arch::WarpTrades.
 
   template <class T>
-  T from(int source, T value, int lanes = Fibres::warp_size) const {
+  T from(int source, T value, int lanes = warp_lanes) const {
     return trade(value,
                  [&](const T* all) { return all[(rank & -lanes) + (source & (lanes - 1))]; });
   }
@@ -52,12 +58,8 @@ struct EmulatedTeam {
   T from_partner(int bits, T value) const {
     return from(rank ^ bits, value);
   }
-  bool any(bool holds) const {
-    return trade(holds, [&](const bool* all) {
-      all += rank & -Fibres::warp_size;
-      return std::count(all, all + Fibres::warp_size, true) > 0;
-    });
-  }
+  static bool any(bool holds) { return Fibres::instance().vote(holds); }
+  static bool uniform(bool holds) { return holds; }
 
   /// Returns read(what each thread of the team passed), of which this warp's part is valid.
   template <class T, class Read>
@@ -74,8 +76,8 @@ struct EmulatedTeam {
 /// The twin of arch::Warps.
 struct EmulatedWarps : EmulatedTeam {
   int count;
-  int own = rank / Fibres::warp_size;
-  int lane = rank % Fibres::warp_size;
+  int own = rank / warp_lanes;
+  int lane = rank % warp_lanes;
 
   void add_product(double& left, double& right, double a, double b) const {
     using Pair = std::pair<double, double>;
@@ -94,6 +96,7 @@ struct EmulatedWarps : EmulatedTeam {
 /// Throws std::runtime_error for a launch that a GPU would refuse, and for a scratch overrun.
 inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape, int max_threads,
                     const std::function<void(const EmulatedTeam&)>& kernel,
+                    int warp_size = warp_lanes,
                     Index max_scratch = tessera::detail::kernel::max_scratch_bytes) {
   using tessera::detail::concatenate;
   if (shape.teams < 0 || shape.threads < 1 || shape.threads > std::min(max_threads, 1024)) {
@@ -119,7 +122,7 @@ inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape,
   for (Index step = 0; step < shape.teams; ++step) {
     const Index team = backwards ? shape.teams - 1 - step : step;
     scratch = fresh;
-    Fibres::instance().run(shape.threads, backwards != (step % 2 == 1),
+    Fibres::instance().run(shape.threads, warp_size, backwards != (step % 2 == 1),
                            [&](int rank) { kernel({team, rank, scratch.data() + guard}); });
     if (!std::equal(scratch.begin(), scratch.begin() + guard, fresh.begin()) ||
         !std::equal(scratch.end() - guard, scratch.end(), fresh.begin())) {
@@ -127,6 +130,16 @@ inline void emulate(const char* label, tessera::detail::kernel::TeamShape shape,
           concatenate(label, " wrote outside its ", shape.scratch_bytes, " bytes of scratch"));
     }
   }
+}
+
+/// Kokkos' tools see an emulated launch as one on a CUDA device.
+inline void tell_tools(const char* label) {
+  namespace tools = Kokkos::Tools::Experimental;
+  constexpr auto device = static_cast<std::uint32_t>(tools::DeviceType::Cuda)
+                          << (tools::num_device_bits + tools::num_instance_bits);
+  std::uint64_t id = 0;
+  Kokkos::Tools::beginParallelFor(label, device, &id);
+  Kokkos::Tools::endParallelFor(id);
 }
 
 inline void emulate_lean(const char* label, const EmulatedGpu& exec,
@@ -139,7 +152,8 @@ inline void emulate_lean(const char* label, const EmulatedGpu& exec,
       team.index = team.index * exec.teams_at_once + share;
       kernel(team);
     };
-    emulate(label, own, max_threads, renumbered, exec.gpu.lean_scratch_bytes);
+    emulate(label, own, max_threads, renumbered, exec.gpu.warp_threads,
+            exec.gpu.lean_scratch_bytes);
   };
   std::vector<std::future<void>> others;
   for (int share = 1; share < exec.teams_at_once; ++share)
@@ -170,9 +184,11 @@ inline constexpr bool is_gpu<kernel_tests::EmulatedGpu> = true;
 template <>
 struct Launcher<kernel_tests::EmulatedGpu> {
   template <class Kernel>
-  static void run(const char* label, const kernel_tests::EmulatedGpu&, TeamShape shape,
+  static void run(const char* label, const kernel_tests::EmulatedGpu& exec, TeamShape shape,
                   const Kernel& kernel) {
-    kernel_tests::emulate(label, shape, Kernel::max_threads, std::cref(kernel));
+    kernel_tests::tell_tools(label);
+    kernel_tests::emulate(label, shape, Kernel::max_threads, std::cref(kernel),
+                          exec.gpu.warp_threads);
   }
 
   template <class Kernel>
@@ -180,6 +196,7 @@ struct Launcher<kernel_tests::EmulatedGpu> {
                        const Kernel& kernel) {
     require(shape.threads % arch::warp_lanes == 0, label, "a lean team has ", shape.threads,
             " threads");
+    kernel_tests::tell_tools(label);
     kernel_tests::emulate_lean(label, exec, shape, Kernel::max_threads, std::cref(kernel));
   }
 };

@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,19 @@ struct Events {
   std::vector<std::uint32_t> devices;  ///< The execution space instance of each kernel.
   std::vector<std::string> allocations;
   std::vector<std::string> fences;
+
+  /// Tessera's, on a real or an emulated GPU, without the prefix of their labels.
+  std::set<std::string> gpu_kernels() const {
+    using enum Kokkos::Tools::Experimental::DeviceType;
+    constexpr std::string_view prefix = "tessera::";
+    std::set<std::string> names;
+    for (std::size_t k = 0; k < kernels.size(); ++k) {
+      const auto type = Kokkos::Tools::Experimental::identifier_from_devid(devices[k]).type;
+      if ((type == Cuda || type == HIP || type == SYCL) && kernels[k].starts_with(prefix))
+        names.insert(kernels[k].substr(prefix.size()));
+    }
+    return names;
+  }
 
   static Events during(const std::function<void()>& call) {
     namespace tools = Kokkos::Tools::Experimental;

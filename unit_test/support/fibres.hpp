@@ -5,19 +5,24 @@
 #include <algorithm>
 #include <csetjmp>
 #include <cstddef>
+#include <cstring>
 #include <functional>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <vector>
+
+#include "tessera/arch/scratch.hpp"
 
 namespace kernel_tests {
 
 /// Runs the threads of a GPU team on one CPU thread. Each runs alone up to its next barrier, which
 /// is the most lopsided schedule that a GPU may choose.
-class Fibres {
+///
+/// An asynchronous copy is as early and as late as a GPU's may be: its target turns to NaN when it
+/// starts, and gets its value only when its thread waits for it.
+class Fibres : tessera::detail::arch::HostCopyQueue {
  public:
-  static constexpr int warp_size = 32;
-
   /// Stacks are kept from one team to the next.
   static Fibres& instance() {
     thread_local Fibres fibres;
@@ -26,7 +31,8 @@ class Fibres {
 
   /// Calls body(rank) for every rank. The order flips at each barrier, so that a read which no
   /// barrier separates from a write comes on the wrong side of it sooner or later.
-  void run(int threads, bool backwards, const std::function<void(int)>& body) {
+  void run(int threads, int warp_size, bool backwards, const std::function<void(int)>& body) {
+    installed = this;
     body_ = &body;
     threads_.assign(threads, Thread{});
     const int warps = (threads + warp_size - 1) / warp_size;
@@ -41,38 +47,84 @@ class Fibres {
   void team_barrier() { pause(Stop::team_barrier); }
   void warp_barrier() { pause(Stop::warp_barrier); }
 
+  /// Whether it holds in any lane of the warp. Lanes that are not at a vote have no say.
+  bool vote(bool holds) {
+    threads_[rank_].vote = holds;
+    pause(Stop::vote);
+    return threads_[rank_].vote;
+  }
+
  private:
-  enum class Stop { team_barrier, warp_barrier, returned };
+  enum class Stop { team_barrier, warp_barrier, vote, returned };
+
+  struct Copy {
+    void* to;
+    const void* from;
+    std::size_t bytes;
+    int group;
+  };
 
   struct Fibre {
     static constexpr std::size_t stack_bytes = std::size_t{128} * 1024;
     ucontext_t start;
     std::jmp_buf paused;
     bool started = false;
+    std::vector<Copy> copies;
     char stack[stack_bytes];
   };
 
   struct Thread {
     Fibre* fibre = nullptr;
-    Stop stop = Stop::team_barrier;
+    Stop stop = Stop::warp_barrier;
+    bool vote = false;
+    int committed_groups = 0;
   };
 
-  /// A warp passes its own barriers without waiting for the other warps.
+  void start(void* to, const void* from, std::size_t bytes) override {
+    std::memset(to, 0xff, bytes);
+    const Thread& thread = threads_[rank_];
+    thread.fibre->copies.push_back({to, from, bytes, thread.committed_groups});
+  }
+
+  void commit() override { ++threads_[rank_].committed_groups; }
+
+  void await(int pending) override {
+    const Thread& thread = threads_[rank_];
+    std::erase_if(thread.fibre->copies, [&](const Copy& copy) {
+      if (copy.group >= thread.committed_groups - pending) return false;
+      copy.from ? std::memcpy(copy.to, copy.from, copy.bytes) : std::memset(copy.to, 0, copy.bytes);
+      return true;
+    });
+  }
+
+  /// A warp passes its own barriers without waiting for the other warps. The halves of a warp of 64
+  /// may part: one then goes on alone until it too is at the team's barrier.
   void run_warp(int first, int end, bool backwards) {
-    for (bool again = true; again; backwards = !backwards) {
-      bool at_team_barrier = false;
-      again = false;
+    const std::span lanes(threads_.begin() + first, threads_.begin() + end);
+    for (Thread& lane : lanes) {
+      if (lane.stop == Stop::team_barrier) lane.stop = Stop::warp_barrier;
+    }
+    for (; std::ranges::any_of(lanes, is_within_warp); backwards = !backwards) {
       for (int step = 0; step < end - first; ++step) {
         rank_ = backwards ? end - 1 - step : first + step;
-        Thread& thread = threads_[rank_];
-        if (thread.stop == Stop::returned) continue;
-        resume(thread);
-        again |= thread.stop == Stop::warp_barrier;
-        at_team_barrier |= thread.stop == Stop::team_barrier;
+        if (is_within_warp(threads_[rank_])) resume(threads_[rank_]);
       }
-      if (again && at_team_barrier) {
-        throw std::runtime_error("deadlock: a warp is split between a warp and a team barrier");
-      }
+      bool any = false;
+      for (const Thread& lane : lanes) any |= lane.stop == Stop::vote && lane.vote;
+      for (Thread& lane : lanes) lane.vote = any;
+      for (int half = 0; half < end - first; half += 32)
+        require_together(lanes.subspan(half, std::min(32, end - first - half)));
+    }
+  }
+
+  static bool is_within_warp(const Thread& lane) {
+    return lane.stop == Stop::warp_barrier || lane.stop == Stop::vote;
+  }
+
+  static void require_together(std::span<Thread> lanes) {
+    if (std::ranges::any_of(lanes, is_within_warp) &&
+        std::ranges::count(lanes, Stop::team_barrier, &Thread::stop) > 0) {
+      throw std::runtime_error("deadlock: a warp is split between a warp and a team barrier");
     }
   }
 
@@ -81,6 +133,7 @@ class Fibres {
       if (idle_.empty()) add_fibre();
       thread.fibre = idle_.back();
       idle_.pop_back();
+      thread.fibre->copies.clear();
     }
     switch_to(*thread.fibre);
     if (thread.stop == Stop::returned) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/array.hpp"
+#include "support/events.hpp"
 #include "support/trials.hpp"
 #include "tessera/core/options.hpp"
 
@@ -77,12 +78,24 @@ class Suite : public testing::TestWithParam<Subject> {
     if (failures_ >= 4) return;
     AssertionResult result = AssertionFailure();
     try {
-      result = verify(this->GetParam(), what);
+      const auto check = [&] { result = verify(this->GetParam(), what); };
+      wanted_.empty() ? check() : reached_.merge(Events::during(check).gpu_kernels());
     } catch (const std::exception& error) {
       result << "threw: " << error.what();
     }
     EXPECT_TRUE(result) << what;
     if (!result) ++failures_;
+  }
+
+  /// The test's cases must launch these between them, if the subject launches any on a GPU. Else
+  /// a retuned table could send them all to a fallback, unnoticed.
+  void expect_to_reach(std::initializer_list<const char*> kernels) { wanted_.assign(kernels); }
+
+  void TearDown() override {
+    for (const char* kernel : wanted_) {
+      EXPECT_TRUE(reached_.empty() || reached_.contains(kernel))
+          << "no case reached " << kernel << ", only " << testing::PrintToString(reached_);
+    }
   }
 
   /// Checks the cases that make(draw) returns.
@@ -101,6 +114,8 @@ class Suite : public testing::TestWithParam<Subject> {
 
  private:
   int failures_ = 0;
+  std::vector<const char*> wanted_;
+  std::set<std::string> reached_;
 };
 
 /// Ends a list with the subjects that the slower checks do without: float and complex double, since

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/core/concepts.hpp"
 #include "tessera/dense/driver/in_kernel.hpp"
 #include "tessera_compat/dense.hpp"
 

@@ -60,13 +60,25 @@ KOKKOS_FORCEINLINE_FUNCTION auto input(const View& view) {
   return ref(view).as_const();
 }
 
-/// Kokkos Kernels reports a shape error with a line of text and the status 1.
-KOKKOS_INLINE_FUNCTION int reported(const char* routine, int status) {
+/// The part of an operand that a call needs. Kokkos Kernels takes its sizes from some operands, and
+/// clients rely on it to ignore the rest of the others.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> at_most(Index rows, Index cols, const MatrixRef<T>& a) {
+  return a.top_rows(lesser(a.rows, rows)).columns(0, lesser(a.cols, cols));
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> at_most(Index rows, const MatrixRef<T>& a) {
+  return a.top_rows(lesser(a.rows, rows));
+}
+
+/// Kokkos Kernels reports a shape error with a line of text and the status 1. View argument
+/// `pivots` holds those, if any does.
+KOKKOS_INLINE_FUNCTION int reported(const char* routine, int status, int pivots = 0) {
   if (status >= 0) return status;
-  Kokkos::printf(
-      "KokkosBatched::%s: View argument %d has the wrong extents, or pivots that cannot name the "
-      "rows\n",
-      routine, -status);
+  Kokkos::printf("KokkosBatched::%s: View argument %d %s\n", routine, -status,
+                 -status == pivots ? "has too few pivots, or ones that cannot name the rows"
+                                   : "is too small, or has the wrong shape");
   return 1;
 }
 

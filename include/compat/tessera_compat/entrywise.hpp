@@ -12,8 +12,7 @@ struct Copy {
   KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const AView& A,
                                              const BView& B) {
     const auto from = input(A).transposed_if(transposes(op_of<Trans>) && rank(A) == 2);
-    auto to = ref(B);
-    if (Rank == 1) to.rows = lesser(to.rows, from.rows);
+    const auto to = at_most(from.rows, from.cols, ref(B));
     if (Rank != 1 && !same_shape(from, to)) return reported("copy", -2);
     for_each_entry(callers, to, [&](Index i, Index j) { to(i, j) = entry(from(i, j)); });
     return 0;
@@ -89,9 +88,9 @@ struct RowwiseAxpy {
   template <class Callers, class Alphas, class XView, class YView>
   KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const Alphas& alpha,
                                              const XView& X, const YView& Y) {
-    const auto factors = input(alpha);
     const auto x = input(X);
-    const auto y = ref(Y);
+    const auto factors = at_most(x.rows, input(alpha));
+    const auto y = at_most(x.rows, x.cols, ref(Y));
     if (factors.rows != x.rows || !same_shape(x, y))
       return reported(ScalesY ? "xpay" : "axpy", factors.rows != x.rows ? -1 : -3);
     for_each_entry(callers, y, [&](Index i, Index j) {
@@ -107,8 +106,8 @@ struct Dots {
   KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const XView& X, const YView& Y,
                                              const Results& dot) {
     const auto x = oriented(op_of<Trans>, input(X));
-    const auto y = oriented(op_of<Trans>, input(Y));
-    const auto sums = ref(dot);
+    const auto y = at_most(x.rows, x.cols, oriented(op_of<Trans>, input(Y)));
+    const auto sums = at_most(x.rows, ref(dot));
     if (!same_shape(x, y) || sums.rows != x.rows)
       return reported("dot", same_shape(x, y) ? -3 : -2);
     callers.workers().for_each(x.rows, [&](Index i) {
@@ -136,7 +135,7 @@ struct ApplyPivot {
     const auto offsets = offsets_of(pivots);
     for (Index i = 0; i < offsets.rows; ++i) {
       const Index other = i + static_cast<Index>(offsets(i, 0));
-      if (other < 0 || greater(i, other) >= a.rows) return reported("apply_pivot", -1);
+      if (other < 0 || greater(i, other) >= a.rows) return reported("apply_pivot", -1, 1);
     }
     callers.workers().barrier();
     callers.workers().for_each(a.cols, [&](Index j) {

@@ -9,10 +9,10 @@ namespace tessera::detail::compat {
 /// Op::conjugate, for which there is no letter, stands for any other.
 KOKKOS_FORCEINLINE_FUNCTION Op op_of_letter(char letter) {
   const char lower = static_cast<char>(letter | ('a' - 'A'));
-  return lower == 'n'   ? Op::none
-         : lower == 't' ? Op::transpose
-         : lower == 'c' ? Op::conjugate_transpose
-                        : Op::conjugate;
+  return lower == 'n'                   ? Op::none
+         : lower == 't'                 ? Op::transpose
+         : lower == 'c' || lower == 'h' ? Op::conjugate_transpose
+                                        : Op::conjugate;
 }
 
 /// The matrix gives the sizes, so the vectors may be longer.
@@ -22,9 +22,8 @@ KOKKOS_FORCEINLINE_FUNCTION int one_gemv(const Workers& workers, Op op, Alpha al
                                          const MatrixRef<T>& y) {
   const auto size = oriented(op, a);
   return reported("gemv", kernel::single_gemv(workers, op, static_cast<lane_t<T>>(alpha), a,
-                                              x.top_rows(lesser(x.rows, size.cols)),
-                                              static_cast<lane_t<T>>(beta),
-                                              y.top_rows(lesser(y.rows, size.rows))));
+                                              at_most(size.cols, x), static_cast<lane_t<T>>(beta),
+                                              at_most(size.rows, y)));
 }
 
 template <class Callers, class Alpha, class AView, class XView, class Beta, class YView>
@@ -32,7 +31,7 @@ KOKKOS_FORCEINLINE_FUNCTION void gemv_by_letter(const Callers& callers, char tra
                                                 const AView& A, const XView& x, Beta beta,
                                                 const YView& y) {
   const Op op = op_of_letter(trans);
-  if (op == Op::conjugate) Kokkos::abort("KokkosBlas::gemv: trans must be N, T or C");
+  if (op == Op::conjugate) Kokkos::abort("KokkosBlas::gemv: trans must be N, T, C or H");
   callers.workers().barrier();
   if (one_gemv(callers.workers(), op, alpha, input(A), input(x), beta, ref(y)) != 0)
     Kokkos::abort("KokkosBlas::gemv: a vector is too short for the matrix");
@@ -58,8 +57,8 @@ struct Gemv {
       const auto first = oriented(
           op_of<Trans>, MatrixRef<Entry>{static_cast<Entry*>(A.data()), extent_of(A, 1),
                                          extent_of(A, 2), stride_of(A, 1), stride_of(A, 2)});
-      const auto xs = input(x).transposed();
-      const auto ys = ref(y).transposed();
+      const auto xs = at_most(first.cols, extent_of(A, 0), input(x).transposed());
+      const auto ys = at_most(first.rows, xs.cols, ref(y).transposed());
       if (xs.cols != extent_of(A, 0) || xs.rows != first.cols) return reported("gemv", -2);
       if (ys.cols != xs.cols || ys.rows != first.rows) return reported("gemv", -3);
       workers.for_each_in_grid(ys.rows, ys.cols, [&](Index i, Index p) {

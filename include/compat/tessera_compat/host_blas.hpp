@@ -1,43 +1,11 @@
 #pragma once
 
 #include "tessera/exec/parallel_steps.hpp"
-#include "tessera_compat/entrywise.hpp"
 #include "tessera_compat/errors.hpp"
 #include "tessera_compat/gemv.hpp"
 
-/// The KokkosBlas calls that launch a kernel.
+/// KokkosBlas::gemv, with a thread for each row.
 namespace tessera::detail::compat {
-
-template <class R, class Factor, class X>
-struct ScaleRow {
-  MatrixRef<R> result;
-  Factor factor;
-  MatrixRef<const X> x;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    for (Index j = 0; j < x.cols; ++j) {
-      if constexpr (AnyView<Factor>) {
-        result(i, j) = input(factor)(factor.rank() == 0 ? 0 : j, 0) * x(i, j);
-      } else {
-        result(i, j) = factor == Factor{} ? R{} : static_cast<R>(factor * x(i, j));
-      }
-    }
-  }
-};
-
-template <class Exec, class RView, class Factor, class XView>
-void scale_columns(const Exec& exec, const RView& R, const Factor& factor, const XView& X) {
-  const auto x = input(X);
-  const auto result = ref(R);
-  if (!same_shape(x, result)) refuse("scal", "R is ", result.shape(), " but X is ", x.shape());
-  if constexpr (AnyView<Factor>) {
-    if (factor.rank() > 0 && input(factor).rows < x.cols)
-      refuse("scal", "X has ", x.cols, " columns but there are ", input(factor).rows, " factors");
-  }
-  for_each_index(exec, "tessera::scal", x.rows,
-                 ScaleRow<element_of<RView>, Factor, std::remove_const_t<element_of<XView>>>{
-                     result, factor, x});
-}
 
 template <class A, class X, class T>
 struct GemvRow {
@@ -59,7 +27,7 @@ void whole_gemv(const Exec& exec, char trans, Alpha alpha, const AView& A, const
                 Beta beta, const YView& Y) {
   using T = element_of<YView>;
   const Op op = op_of_letter(trans);
-  if (op == Op::conjugate) refuse("gemv", "trans is '", trans, "'; it must be N, T or C");
+  if (op == Op::conjugate) refuse("gemv", "trans is '", trans, "'; it must be N, T, C or H");
   const auto a = oriented(op, input(A));
   const auto x = input(X);
   const auto y = ref(Y);

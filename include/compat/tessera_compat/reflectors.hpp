@@ -3,27 +3,17 @@
 #include "tessera/dense/qr/single.hpp"
 #include "tessera_compat/callers.hpp"
 
-/// Kokkos Kernels' QR, whose t is the reciprocal of LAPACK's tau.
+/// Kokkos Kernels' QR, whose t is the reciprocal of LAPACK's tau. It needs no workspace.
 namespace tessera::detail::compat {
-
-/// Tessera needs no workspace, but a serial call reports a wrong one as Kokkos Kernels does.
-template <class Callers, class Work>
-KOKKOS_FORCEINLINE_FUNCTION bool fit_a_qr(Index t_length, Index rows, Index cols, const Work& work,
-                                          Index work_length) {
-  if (!std::same_as<Callers, OneCaller>) return t_length >= lesser(rows, cols);
-  return t_length == cols && work.span_is_contiguous() &&
-         static_cast<Index>(work.size()) >= work_length;
-}
 
 struct Qr {
   template <class Callers, class AView, class TView, class Work>
   KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const AView& A, const TView& t,
-                                             const Work& work) {
+                                             const Work& /*work*/) {
     using T = element_of<AView>;
     const auto a = ref(A);
-    const auto taus = ref(t);
-    if (!fit_a_qr<Callers>(taus.rows, a.rows, a.cols, work, a.cols))
-      return reported("qr", taus.rows != a.cols ? -2 : -3);
+    const auto taus = at_most(a.cols, ref(t));
+    if (taus.rows < lesser(a.rows, a.cols)) return reported("qr", -2);
     callers.template solve<AView>(kernel::FactorQr{}, a, a.columns(0, 0), taus);
     callers.workers().barrier();
     callers.workers().for_each(lesser(a.rows, a.cols), [&](Index k) {
@@ -44,13 +34,12 @@ struct TimesQ {
 
   template <class Callers, class AView, class TView, class BView, class Work>
   KOKKOS_FORCEINLINE_FUNCTION static int run(const Callers& callers, const AView& A, const TView& t,
-                                             const BView& B, const Work& work) {
+                                             const BView& B, const Work& /*work*/) {
     const auto a = input(A);
-    const auto b = ref(B).transposed_if(right && B.rank() == 2);
-    if (!fit_a_qr<Callers>(input(t).rows, a.rows, a.cols, work, b.cols))
-      return reported("apply_q", input(t).rows != a.cols ? -2 : -4);
-    if (b.rows > a.rows) return reported("apply_q", -3);
-    return callers.template solve<AView>(TimesQ{}, a.top_rows(b.rows), b, input(t));
+    const auto b = at_most(a.rows, ref(B).transposed_if(right && B.rank() == 2));
+    const auto taus = at_most(a.cols, input(t));
+    if (taus.rows < lesser(b.rows, a.cols)) return reported("apply_q", -2);
+    return callers.template solve<AView>(TimesQ{}, a.top_rows(b.rows), b, taus);
   }
 
   /// As a dense algorithm.

@@ -65,7 +65,7 @@ struct InverseFromLu {
     const Index n = a.rows;
     if (a.cols != n) return reported("inverse_lu", -1);
     if (!work.span_is_contiguous() || work.span() * sizeof(*work.data()) < n * n * sizeof(T))
-      return reported("inverse_lu", -2);
+      return in_place(callers.workers(), a);
     const MatrixRef<T> factor{reinterpret_cast<T*>(work.data()), n, n, n, 1};
     callers.workers().barrier();
     for_each_entry(callers, a, [&](Index i, Index j) {
@@ -74,6 +74,27 @@ struct InverseFromLu {
     });
     return callers.template solve<AView>(kernel::SolveLu{}, factor.as_const(), a,
                                          kernel::no_pivots());
+  }
+
+ private:
+  /// Gauss-Jordan elimination, less the updates that the factorization has made.
+  template <class Workers, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static int in_place(const Workers& workers, const MatrixRef<T>& a) {
+    for (Index k = 0; k < a.rows; ++k) {
+      workers.barrier();
+      const kernel::Divider<T> divided(a(k, k));
+      workers.for_each(a.rows, [&](Index i) {
+        if (i == k) return;
+        const T multiplier = i > k ? a(i, k) : divided(a(i, k));
+        for (Index j = 0; j < (i > k ? k : a.cols); ++j)
+          a(i, j) = less_product(a(i, j), multiplier, a(k, j));
+        a(i, k) = -multiplier;
+      });
+      workers.barrier();
+      workers.for_each(a.cols, [&](Index j) { a(k, j) = divided(j == k ? T(1) : a(k, j)); });
+    }
+    workers.barrier();
+    return 0;
   }
 };
 
@@ -146,7 +167,7 @@ struct Gesv {
                                              const YView& y, const Work& tmp) {
     const auto room = ref(tmp);
     const Index n = input(A).rows;
-    if (Pivots && (room.rows != n || room.cols != n + 4)) return reported("gesv", -4);
+    if (Pivots && n > 0 && (room.rows < n || room.cols == 0)) return reported("gesv", -4);
     constexpr Index ints = sizeof(*room.data) / sizeof(int);
     return solve(caller, A, x, y,
                  {reinterpret_cast<int*>(room.data), n, 1, room.row_stride * ints, 1});
@@ -177,8 +198,8 @@ struct Gesv {
                                                const MatrixRef<int>& pivots) {
     using Real = real_t<element_of<AView>>;
     const auto a = ref(A);
-    const auto x = ref(X);
-    const auto y = input(Y);
+    const auto x = at_most(a.rows, ref(X));
+    const auto y = at_most(x.rows, x.cols, input(Y));
     if (a.rows != a.cols || x.rows != a.rows || !same_shape(x, y))
       return reported("gesv", a.rows != a.cols ? -1 : x.rows != a.rows ? -2 : -3);
     callers.workers().barrier();

@@ -4,6 +4,18 @@
 #define TESSERA_DEVICE_PASS
 #endif
 
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
+#error "Tessera needs nvcc 12.4 or newer"
+#endif
+
+// For what a kernel seldom calls, so that it costs the usual path no registers. With relocatable
+// device code, a callee is compiled alone and may take more of them than its kernel is allowed.
+#if defined(__CUDACC_RDC__)
+#define TESSERA_OUT_OF_LINE KOKKOS_FORCEINLINE_FUNCTION
+#else
+#define TESSERA_OUT_OF_LINE [[gnu::noinline]] KOKKOS_FUNCTION
+#endif
+
 // An array stays in registers only if every loop that indexes it is unrolled in full.
 #if defined(TESSERA_DEVICE_PASS) || (defined(__clang__) && !defined(__NVCC__))
 #define TESSERA_UNROLL _Pragma("unroll")

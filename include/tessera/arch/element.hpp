@@ -36,14 +36,18 @@ KOKKOS_FORCEINLINE_FUNCTION Element times_reals(Element element, const Reals& fa
   return element;
 }
 
-/// sum - a * b.
+/// sum - a * b. Real updates keep their order, so that a repeated row cancels exactly.
 template <class Element>
 KOKKOS_FORCEINLINE_FUNCTION Element less_product(const Element& sum, const Element& a,
                                                  const Element& b) {
   if constexpr (Scalar<Element>) {
-    return multiply_add(-a, b, sum);
+    Element rest = multiply_add(-a, b, sum);
+    if constexpr (relaxed_math && !is_complex<Element>) arch::keep_grouping(rest);
+    return rest;
   } else {
-    return sum - a * b;
+    Element rest = sum - a * b;
+    if constexpr (relaxed_math) arch::keep_grouping(rest.reals);
+    return rest;
   }
 }
 

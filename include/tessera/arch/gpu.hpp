@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <vector>
 
 #include "tessera/core/index.hpp"
@@ -25,6 +26,11 @@ inline constexpr int resident_threads = 2048;
 template <int MaxThreads, int MinTeams>
 struct BoundsFor {
 #if defined(KOKKOS_ENABLE_CUDA)
+  /// For a kernel that Tessera launches itself. The smaller multiprocessors hold 16 teams at most.
+  static constexpr int min_teams =
+      resident_threads == tuned_resident_threads
+          ? MinTeams
+          : std::clamp(MinTeams * resident_threads / tuned_resident_threads, 1, 16);
   static constexpr int threads =
       MaxThreads * greater(MinTeams * resident_threads / tuned_resident_threads, 1);
   // Kokkos refuses a launch if the teams that its bounds name do not fit in scratch together,
@@ -43,7 +49,6 @@ struct Gpu {
   bool fast_fp64 = false;
   /// The most that a lean team may take, or 0 where there are no lean teams.
   int lean_scratch_bytes = 0;
-  bool overlaps_kernels = false;  ///< Of one stream.
 };
 
 /// Tests specialize this too.
@@ -65,9 +70,6 @@ inline Gpu gpu_of(const Kokkos::Cuda& exec) {
       all[device].fast_fp64 = ratio == 1 || ratio == 2;
       cudaDeviceGetAttribute(&all[device].lean_scratch_bytes,
                              cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-      int generation = 0;
-      cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, device);
-      all[device].overlaps_kernels = generation >= 9;
     }
     return all;
   }();

@@ -100,7 +100,9 @@ struct alignas(N * sizeof(T)) Pack {
       for (int lane = 0; lane < N; ++lane) result[lane] = detail::quotient(a[lane], b[lane]);
       return result;
     } else {
-      return of(a.reals / b.reals);
+      Pack result = a;
+      detail::arch::divide(result.reals, b.reals);
+      return result;
     }
   }
   /// Lane by lane.

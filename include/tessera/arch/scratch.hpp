@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Macros.hpp>
+#include <cstddef>
 #include <type_traits>
 
 #include "tessera/arch/compiler.hpp"
@@ -8,9 +9,20 @@
 /// A team's scratch memory, and copies into it that run behind the arithmetic.
 namespace tessera::detail::arch {
 
+/// On the host, only the tests' emulator runs the kernels that copy so. It delays the copies, as a
+/// GPU does, by installing one of these.
+struct HostCopyQueue {
+  static inline thread_local HostCopyQueue* installed = nullptr;
+
+  virtual ~HostCopyQueue() = default;
+  virtual void start(void* to, const void* from_or_null, std::size_t bytes) = 0;
+  virtual void commit() = 0;
+  virtual void await(int pending) = 0;
+};
+
 /// Starts copying *from into scratch, or zero without touching `from` if it is not `present`.
-/// `WholeLine` brings the rest of its cache line too, for the team next door. The portable twin
-/// copies at once.
+/// `WholeLine` brings the rest of its cache line too, for the team next door. A GPU without
+/// asynchronous copies makes it at once.
 template <bool WholeLine = false, class T>
 KOKKOS_FORCEINLINE_FUNCTION void start_copy(T* to, const T* from, bool present) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -32,6 +44,10 @@ KOKKOS_FORCEINLINE_FUNCTION void start_copy(T* to, const T* from, bool present) 
                  : "memory");
   }
 #else
+#if !defined(TESSERA_DEVICE_PASS)
+  if (auto* queue = HostCopyQueue::installed)
+    return queue->start(to, present ? from : nullptr, sizeof(T));
+#endif
   *to = present ? *from : T{};
 #endif
 }
@@ -55,6 +71,8 @@ KOKKOS_FORCEINLINE_FUNCTION T load_with_line(const T& from) {
 KOKKOS_FORCEINLINE_FUNCTION void commit_copies() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   asm volatile("cp.async.commit_group;" ::: "memory");
+#elif !defined(TESSERA_DEVICE_PASS)
+  if (auto* queue = HostCopyQueue::installed) queue->commit();
 #endif
 }
 
@@ -63,6 +81,8 @@ template <int Pending>
 KOKKOS_FORCEINLINE_FUNCTION void await_copies() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#elif !defined(TESSERA_DEVICE_PASS)
+  if (auto* queue = HostCopyQueue::installed) queue->await(Pending);
 #endif
 }
 

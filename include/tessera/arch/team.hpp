@@ -91,9 +91,9 @@ KOKKOS_FORCEINLINE_FUNCTION void await_earlier_kernel() {
 /// The threads that trade values through registers. A wavefront of 64 holds two such warps.
 inline constexpr int warp_lanes = 32;
 
-/// What lane `source` of this thread's run of `lanes` passes as `value`; or with `Partner`, the
-/// lane whose number differs from this one's in the bits of `source`. Only CUDA and HIP have it.
-/// The whole warp must call it.
+/// What lane `source`, modulo `lanes`, of this thread's run of `lanes` passes as `value`; or with
+/// `Partner`, the lane whose number differs from this one's in the bits of `source`. Only CUDA and
+/// HIP have it. The whole warp must call it.
 template <bool Partner, class T>
 KOKKOS_FORCEINLINE_FUNCTION T from_lane([[maybe_unused]] int source, T value,
                                         [[maybe_unused]] int lanes) {
@@ -104,7 +104,8 @@ KOKKOS_FORCEINLINE_FUNCTION T from_lane([[maybe_unused]] int source, T value,
 #if defined(__CUDA_ARCH__)
     value = Partner ? __shfl_xor_sync(~0U, value, source) : __shfl_sync(~0U, value, source, lanes);
 #elif defined(__HIP_DEVICE_COMPILE__)
-    value = Partner ? __shfl_xor(value, source) : __shfl(value, source, lanes);
+    // Before ROCm 6, __shfl does not wrap its source.
+    value = Partner ? __shfl_xor(value, source) : __shfl(value, source & (lanes - 1), lanes);
 #endif
   }
   return value;
@@ -133,11 +134,19 @@ struct WarpTrades {
   KOKKOS_FORCEINLINE_FUNCTION static T from_partner(int bits, T value) {
     return from_lane<true>(bits, value, warp_lanes);
   }
+  /// A vote of the hardware's warp, which may have 64 lanes.
   KOKKOS_FORCEINLINE_FUNCTION static bool any(bool holds) {
 #if defined(__CUDA_ARCH__)
     holds = __any_sync(~0U, holds) != 0;
 #elif defined(__HIP_DEVICE_COMPILE__)
     holds = __any(holds) != 0;
+#endif
+    return holds;
+  }
+  /// For what all 32 lanes agree on. A vote shows that to CUDA's compiler.
+  KOKKOS_FORCEINLINE_FUNCTION static bool uniform(bool holds) {
+#if defined(__CUDA_ARCH__)
+    holds = any(holds);
 #endif
     return holds;
   }

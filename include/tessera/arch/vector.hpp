@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "tessera/arch/compiler.hpp"
+#include "tessera/core/floating_point.hpp"
 
 // The builtins below are common to g++ and clang. <immintrin.h> would take half as long to parse as
 // all of Kokkos. nvcc casts one vector type to another only by its bits.
@@ -89,7 +90,7 @@ struct PortablePartialAccess {
 
  private:
   /// Words move in pairs, through registers: a vector that is built in memory loads slowly.
-  using Pairs = VectorOf<std::uint64_t, Bytes / 8>::type;
+  using Pairs = typename VectorOf<std::uint64_t, Bytes / 8>::type;
 
   template <class Move>
   [[gnu::always_inline]] void for_each_pair(const Move& move) const {
@@ -197,12 +198,53 @@ template <class Vector>
 #endif
 }
 
+/// Correctly rounded, so that a singular matrix of small integers gets a zero pivot. A relaxed
+/// compiler would estimate a float's root, and its reciprocal too.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real square_root(Real x) {
+  if constexpr (!relaxed_math) return Kokkos::sqrt(x);
+  return as_computed(static_cast<Real>(as_computed(Kokkos::sqrt(as_computed<double>(x)))));
+}
+
+/// Keeps a relaxed compiler from regrouping a sum across this real or vector, in a register if it
+/// can.
+template <class Reals>
+KOKKOS_FORCEINLINE_FUNCTION void keep_grouping(Reals& sum) {
+#if defined(TESSERA_X86)
+  if constexpr (relaxed_math && (std::floating_point<Reals> || sizeof(Reals) == vector_bytes)) {
+#if defined(__AVX__)
+    asm("" : "+v"(sum));
+#else
+    asm("" : "+x"(sum));
+#endif
+    return;
+  }
+#endif
+  sum = as_computed(sum);
+}
+
+/// Divides as square_root does: no compiler estimates it.
+template <class Vector>
+KOKKOS_FORCEINLINE_FUNCTION void divide(Vector& a, const Vector& b) {
+#if defined(TESSERA_X86)
+  if constexpr (relaxed_math && sizeof(Vector) == vector_bytes && sizeof(a[0]) == sizeof(float)) {
+#if defined(__AVX__)
+    asm("vdivps %1, %0, %0" : "+v"(a) : "v"(b));
+#else
+    asm("divps %1, %0" : "+x"(a) : "x"(b));
+#endif
+    return;
+  }
+#endif
+  a = a / b;
+}
+
 /// The twin of take_square_roots.
 template <class Real, class Vector>
 KOKKOS_FORCEINLINE_FUNCTION void take_square_roots_portably(Vector& vector) {
   auto* lanes = reinterpret_cast<Real*>(&vector);
   for (std::size_t lane = 0; lane < sizeof(Vector) / sizeof(Real); ++lane) {
-    lanes[lane] = Kokkos::sqrt(lanes[lane]);
+    lanes[lane] = square_root(lanes[lane]);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -54,6 +55,14 @@ template <class... Parts>
 void require(bool holds, const char* routine, const Parts&... parts) {
   if (!holds) fail(routine, parts...);
 }
+
+struct OutOfMemory : std::bad_alloc {
+  std::shared_ptr<const std::string> cause;  ///< Shared, since copying must not throw.
+
+  explicit OutOfMemory(const std::string& message)
+      : cause(std::make_shared<std::string>(message)) {}
+  const char* what() const noexcept override { return cause->c_str(); }
+};
 
 /// Prints as "3x4".
 struct Shape {

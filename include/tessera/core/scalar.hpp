@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <concepts>
 
+#include "tessera/core/floating_point.hpp"
 #include "tessera/core/index.hpp"
 
 namespace tessera {
@@ -85,24 +86,14 @@ KOKKOS_FORCEINLINE_FUNCTION T multiply_add(T a, T b, T sum) {
   }
 }
 
-template <Scalar T>
-KOKKOS_FORCEINLINE_FUNCTION bool is_nan(T value) {
-  return Kokkos::isnan(real_part(value)) || Kokkos::isnan(Kokkos::imag(value));
-}
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION bool is_finite(T value) {
-  if constexpr (is_complex<T>) {
-    return is_finite(value.real()) && is_finite(value.imag());
-  } else {
-    return Kokkos::isfinite(value);
-  }
-}
-
-/// False for NaN.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION bool is_positive(Real value) {
-  return value > 0;
+KOKKOS_FORCEINLINE_FUNCTION bool is_nan(Kokkos::complex<Real> z) {
+  return is_nan(z.real()) || is_nan(z.imag());
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Kokkos::complex<Real> z) {
+  return is_finite(z.real()) && is_finite(z.imag());
 }
 
 /// The power of two that takes a complex number away from both ends of the range.
@@ -118,10 +109,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real safe_scale(Kokkos::complex<Real> z) {
 /// a / b by Smith's method. Unlike Kokkos' operator, it overflows only if the result does.
 template <Scalar T>
 KOKKOS_INLINE_FUNCTION T quotient(T a, T b) {
-  if constexpr (is_complex<T>) {
+  if constexpr (relaxed_math && is_complex<T> && !is_double<T>) {
+    // The compiler's estimate of a float's reciprocal is zero near the top of the range.
+    using Wide = Kokkos::complex<double>;
+    return T(as_computed(quotient(as_computed(Wide(a)), as_computed(Wide(b)))));
+  } else if constexpr (is_complex<T>) {
     const real_t<T> rescale = safe_scale(b) / safe_scale(a);
-    a *= safe_scale(a);
-    b *= safe_scale(b);
+    a = as_computed(a * safe_scale(a));
+    b = as_computed(b * safe_scale(b));
     if (Kokkos::abs(b.real()) < Kokkos::abs(b.imag())) {  // Multiplies both by -i.
       a = T(a.imag(), -a.real());
       b = T(b.imag(), -b.real());

@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include "tessera/core/error.hpp"
@@ -57,6 +58,25 @@ class UntilFinalize {
 
  private:
   std::shared_ptr<FinalizedSlots::Slot> slot_;
+};
+
+/// Lends out a library's Context, such as its handle: one for each device, made at its first use
+/// and freed when Kokkos finalizes. A handle holds the stream, so the lock lasts until the work is
+/// queued.
+template <class Context>
+class PerDevice {
+ public:
+  template <class Use>
+  static void with(int device, const Use& use) {
+    const std::scoped_lock lock(mutex_);
+    auto& owner = contexts_[device];
+    if (!owner.get()) owner = UntilFinalize(std::make_shared<Context>());
+    use(*owner.get());
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::unordered_map<int, UntilFinalize<Context>> contexts_;
 };
 
 }  // namespace tessera::detail

@@ -60,14 +60,6 @@ struct EachMember {
   }
 };
 
-struct OutOfMemory : std::bad_alloc {
-  std::shared_ptr<const std::string> cause;  ///< Shared, since copying must not throw.
-
-  explicit OutOfMemory(const std::string& message)
-      : cause(std::make_shared<std::string>(message)) {}
-  const char* what() const noexcept override { return cause->c_str(); }
-};
-
 /// Not initialized, so that the thread that uses it touches it first.
 inline std::shared_ptr<char> host_workspace(const char* routine, Index bytes) {
   constexpr Index line = arch::cache_line_bytes;

@@ -25,8 +25,8 @@ struct Lanes {
   KOKKOS_FORCEINLINE_FUNCTION int headcount() const { return size; }
 
   KOKKOS_FORCEINLINE_FUNCTION int group() const { return lesser(size, arch::warp_lanes); }
-  /// Whether this thread is in the first group. A vote shows the compiler that its warp agrees.
-  KOKKOS_FORCEINLINE_FUNCTION bool leads() const { return team.any(rank < arch::warp_lanes); }
+  /// Whether this thread is in the first group.
+  KOKKOS_FORCEINLINE_FUNCTION bool leads() const { return team.uniform(rank < arch::warp_lanes); }
   KOKKOS_FORCEINLINE_FUNCTION Lanes own_group() const {
     return {team, group(), rank & (arch::warp_lanes - 1)};
   }

@@ -7,6 +7,7 @@
 #include "tessera/core/enums.hpp"
 #include "tessera/core/error.hpp"
 #include "tessera/core/index.hpp"
+#include "tessera/exec/cuda.hpp"
 
 namespace tessera::detail::kernel {
 
@@ -88,10 +89,11 @@ void launch_teams(const char* label, const Exec& exec, TeamShape shape, const Ke
 }
 
 #if defined(KOKKOS_ENABLE_CUDA)
-template <class Kernel>
-__global__ __launch_bounds__(Kernel::max_threads,
-                             Kernel::min_teams) void lean_teams(const Kernel kernel,
-                                                                Index first_team, Overlap overlap) {
+template <class Kernel,
+          int MinTeams = arch::BoundsFor<Kernel::max_threads, Kernel::min_teams>::min_teams>
+__global__ __launch_bounds__(Kernel::max_threads, MinTeams) void lean_teams(const Kernel kernel,
+                                                                            Index first_team,
+                                                                            Overlap overlap) {
   const int no_member = 0;
   if (overlap != Overlap::none) arch::let_next_kernel_start();
   kernel(Team<int>{{},
@@ -103,14 +105,24 @@ __global__ __launch_bounds__(Kernel::max_threads,
   if (overlap == Overlap::later && blockIdx.x + 1 == gridDim.x) arch::await_earlier_kernel();
 }
 
+/// Only code that was compiled for Hopper or later waits for the kernel that it overlaps, whatever
+/// GPU it runs on.
+template <class Kernel>
+bool may_overlap(const char* label) {
+  static const bool waits = [label] {
+    cudaFuncAttributes compiled{};
+    require_cuda(label, cudaFuncGetAttributes(&compiled, lean_teams<Kernel>));
+    return compiled.ptxVersion >= 90;
+  }();
+  return waits;
+}
+
 /// Teams of whole warps, with up to Gpu::lean_scratch_bytes. Kokkos would give them a fifth of
 /// that, so this launches them itself, on exec's stream and in sight of Kokkos' tools.
 template <class Kernel>
 void launch_lean_teams(const char* label, const Kokkos::Cuda& exec, TeamShape shape,
                        const Kernel& kernel) {
-  const auto check = [label](cudaError_t status) {
-    if (status != cudaSuccess) fail<std::runtime_error>(label, cudaGetErrorString(status));
-  };
+  const auto check = [label](cudaError_t status) { require_cuda(label, status); };
   const arch::Gpu gpu = arch::gpu_of(exec);
   check(cudaSetDevice(exec.cuda_device()));
   // Always to the most, since other host threads may be launching the same kernel.
@@ -128,7 +140,7 @@ void launch_lean_teams(const char* label, const Kokkos::Cuda& exec, TeamShape sh
                                     static_cast<std::size_t>(shape.scratch_bytes),
                                     exec.cuda_stream(),
                                     &early,
-                                    shape.overlap == Overlap::later && gpu.overlaps_kernels};
+                                    shape.overlap == Overlap::later && may_overlap<Kernel>(label)};
     const cudaError_t status =
         cudaLaunchKernelEx(&config, lean_teams<Kernel>, kernel, first, shape.overlap);
     Kokkos::Tools::endParallelFor(id);

@@ -10,8 +10,11 @@
 /// The few parallel patterns that plans and conversions are built from.
 namespace tessera::detail {
 
+/// Without the hint Kokkos passes large functors through constant memory, which a CUDA graph
+/// cannot capture.
 template <class Exec>
-using IndexRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
+using IndexRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>,
+                                       Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
 
 template <class T, class Exec>
 using ArrayOn = Kokkos::View<T*, typename Exec::memory_space>;
@@ -62,7 +65,7 @@ void fetch_elements(const Exec& exec, const T* elements, Index count, T* on_host
   if constexpr (shared) std::copy_n(elements, count, on_host);
 }
 
-/// The way back. Pageable memory has been read by the time that a copy from it is queued.
+/// The way back. A copy to a device is waited for, since `on_host` may be a temporary.
 template <class Exec, class T>
 void store_elements(const Exec& exec, const T* on_host, Index count, T* elements) {
   if constexpr (Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible) {
@@ -70,6 +73,7 @@ void store_elements(const Exec& exec, const T* on_host, Index count, T* elements
   } else {
     Kokkos::deep_copy(exec, ArrayOn<T, Exec>(elements, count),
                       ArrayOn<const T, Kokkos::HostSpace>(on_host, count));
+    exec.fence("tessera::store_elements");
   }
 }
 

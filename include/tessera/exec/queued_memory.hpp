@@ -1,14 +1,11 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "tessera/exec/batch.hpp"
 
 namespace tessera::detail::kernel {
 
 /// Calls queue(memory), with `bytes` that last until the kernels which it queues have run. Only a
-/// GPU other than CUDA's waits for them.
+/// GPU without CUDA's memory pools waits for them.
 template <class Exec, class Queue>
 void with_queued_memory(const char* routine, [[maybe_unused]] const Exec& exec, Index bytes,
                         const Queue& queue) {
@@ -28,34 +25,54 @@ void with_queued_memory(const char* routine, [[maybe_unused]] const Exec& exec, 
 }
 
 #if defined(KOKKOS_ENABLE_CUDA)
-/// CUDA's own pool gives its memory back at every fence, and is slow to get it again. Null if the
-/// device has no pools.
-inline cudaMemPool_t workspace_pool(int device) {
-  static std::mutex mutex;
-  static std::map<int, cudaMemPool_t> pools;
-  const std::lock_guard lock(mutex);
-  cudaMemPool_t& pool = pools[device];
-  cudaMemPoolProps kind{};
-  kind.allocType = cudaMemAllocationTypePinned;
-  kind.location = {cudaMemLocationTypeDevice, device};
-  std::uint64_t kept_bytes = 64 << 20;
-  if (!pool && cudaMemPoolCreate(&pool, &kind) == cudaSuccess)
-    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+/// CUDA's default pool gives its memory back at every fence, and is slow to get it again.
+struct WorkspacePool {
+  std::shared_ptr<CUmemPoolHandle_st> pool;  ///< Null if the device has no pools.
+
+  WorkspacePool() {
+    const auto check = [](cudaError_t status) { require_cuda("workspace", status); };
+    cudaMemPoolProps kind{};
+    kind.allocType = cudaMemAllocationTypePinned;
+    kind.location.type = cudaMemLocationTypeDevice;
+    check(cudaGetDevice(&kind.location.id));
+    int has_pools = 0;
+    check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, kind.location.id));
+    if (has_pools == 0) return;
+    cudaMemPool_t made = nullptr;
+    check(cudaMemPoolCreate(&made, &kind));
+    pool.reset(made, cudaMemPoolDestroy);
+    std::uint64_t kept_bytes = 64 << 20;
+    check(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
+  }
+};
+
+/// Memory that is taken and freed in the order of a stream. Without a pool, freeing it waits.
+inline std::shared_ptr<void> stream_memory(const char* routine, cudaMemPool_t pool,
+                                           cudaStream_t stream, std::size_t bytes) {
+  void* memory = nullptr;
+  const cudaError_t status =
+      pool ? cudaMallocFromPoolAsync(&memory, bytes, pool, stream) : cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    fail<OutOfMemory>(routine, "no memory for ", bytes, " bytes of workspace");
+  }
+  require_cuda(routine, status);
+  return {memory, [=](void* owned) { pool ? cudaFreeAsync(owned, stream) : cudaFree(owned); }};
+}
+
+inline cudaMemPool_t workspace_pool(const char* routine, const Kokkos::Cuda& exec) {
+  cudaMemPool_t pool = nullptr;
+  with_cuda_context<WorkspacePool>(routine, exec,
+                                   [&](const WorkspacePool& own) { pool = own.pool.get(); });
   return pool;
 }
 
 template <class Queue>
 void with_queued_memory(const char* routine, const Kokkos::Cuda& exec, Index bytes,
                         const Queue& queue) {
-  void* memory = nullptr;
-  if (cudaMallocFromPoolAsync(&memory, bytes, workspace_pool(exec.cuda_device()),
-                              exec.cuda_stream()) != cudaSuccess) {
-    cudaGetLastError();  // Or Kokkos would report it at its next launch.
-    fail<OutOfMemory>(routine, "no memory for ", bytes, " bytes of workspace");
-  }
-  const std::shared_ptr<void> owner(
-      memory, [stream = exec.cuda_stream()](void* owned) { cudaFreeAsync(owned, stream); });
-  queue(static_cast<char*>(memory));
+  const auto memory =
+      stream_memory(routine, workspace_pool(routine, exec), exec.cuda_stream(), bytes);
+  queue(static_cast<char*>(memory.get()));
 }
 #endif
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <petsc/private/petscimpl.h>
 #include <petscmat.h>
 
 #include <array>
@@ -73,8 +74,10 @@ PetscErrorCode with_borrowed(Mat A, const Work& work) {
   const PetscInt *offsets = nullptr, *columns = nullptr;
   PetscScalar* values = nullptr;
   PetscBool done = PETSC_FALSE;
+  PetscObjectState state = 0;
   PetscFunctionBeginUser;
   PetscCall(require_kokkos());
+  PetscCall(PetscObjectStateGet(reinterpret_cast<PetscObject>(A), &state));
   PetscCall(MatGetBlockSize(A, &size));
   PetscCall(MatGetLocalSize(A, nullptr, &width));
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_TRUE, &rows, &offsets, &columns, &done));
@@ -89,6 +92,8 @@ PetscErrorCode with_borrowed(Mat A, const Work& work) {
         BlockOrder::column_major));
   });
   PetscCall(MatSeqBAIJRestoreArray(A, &values));
+  // BAIJ has no read-only loan. After this one, PETSc would rebuild every preconditioner of A.
+  PetscCall(PetscObjectStateSet(reinterpret_cast<PetscObject>(A), state));
   PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_TRUE, &rows, &offsets, &columns, &done));
   PetscFunctionReturn(attempt.outcome());
 }

@@ -103,7 +103,25 @@ class Preconditioner {
         static_cast<void>(PetscInfo(pc, "%s\n", singular.what()));
       }
     }));
+    PetscCall(PetscLogFlops(of(pc).flops_.set_up));
     PetscFunctionReturn(PetscErrorCode{});
+  }
+
+  struct Flops {
+    PetscLogDouble set_up = 0;
+    PetscLogDouble apply = 0;
+  };
+
+  /// Each block that is used takes one product with a block, and then one with each vector. The
+  /// updates of an elimination are left out, since counting them would take as long as a set-up.
+  Flops flops_for(const Borrowed& A) const {
+    const auto rows = static_cast<PetscLogDouble>(A.block_rows());
+    const auto all = static_cast<PetscLogDouble>(A.block_count());
+    const PetscLogDouble blocks = settings_.type == jacobi         ? rows
+                                  : settings_.type == gauss_seidel ? (all + rows) / 2
+                                                                   : all;
+    const PetscLogDouble size = A.block_size();
+    return {2 * size * size * size * blocks, 2 * size * size * blocks};
   }
 
   void factor(const Borrowed& A, bool same_pattern) {
@@ -113,6 +131,7 @@ class Preconditioner {
     if (plan_ && same_pattern && values_ == values) return plan_->refactor();
     plan_.reset();
     values_ = values;
+    flops_ = flops_for(A);
     const PreconditionerOptions options{static_cast<Ordering>(settings_.ordering),
                                         settings_.single_precision == PETSC_TRUE};
     if (settings_.type == jacobi) {
@@ -140,10 +159,12 @@ class Preconditioner {
         plan->apply(from, to);
       }
     }));
+    PetscCall(PetscLogFlops(of(pc).flops_.apply));
     PetscFunctionReturn(PetscErrorCode{});
   }
 
   Settings settings_;
+  Flops flops_;
   std::optional<FactoredPlan<Exec, Borrowed>> plan_;
   std::pair<const Value*, std::size_t> values_;
 };

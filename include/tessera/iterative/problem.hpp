@@ -142,8 +142,8 @@ struct KrylovProblem {
 
   void validate() const {
     require(b.rows == x.rows, routine, "b has ", b.rows, " entries but x has ", x.rows);
-    require(settings.tolerance >= 0, routine, "the tolerance is ", settings.tolerance,
-            "; it must be 0 or more");
+    require(!is_nan(settings.tolerance) && settings.tolerance >= 0, routine, "the tolerance is ",
+            settings.tolerance, "; it must be 0 or more");
     require(settings.max_iterations >= 0, routine, "max_iterations is ", settings.max_iterations,
             "; it must be 0 or more");
     require(method != KrylovMethod::gmres || settings.restart > 0, routine, "restart is ",

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <mutex>
 #include <tuple>
-#include <unordered_map>
 
 #include "tessera/core/options.hpp"
 #include "tessera/core/refs.hpp"
@@ -65,25 +63,6 @@ Index leading_dimension(const MatrixRef<T>& matrix) {
   const Index leading = matrix.cols > 1 ? matrix.col_stride : least;
   return matrix.column_major() && leading >= least && fit_int(leading) ? leading : 0;
 }
-
-/// Lends out a library's Context, such as its handle: one for each device, made at its first use
-/// and freed when Kokkos finalizes. A handle holds the stream, so the lock lasts until the work is
-/// queued.
-template <class Context>
-class PerDevice {
- public:
-  template <class Use>
-  static void with(int device, const Use& use) {
-    const std::scoped_lock lock(mutex_);
-    auto& owner = contexts_[device];
-    if (!owner.get()) owner = UntilFinalize(std::make_shared<Context>());
-    use(*owner.get());
-  }
-
- private:
-  static inline std::mutex mutex_;
-  static inline std::unordered_map<int, UntilFinalize<Context>> contexts_;
-};
 
 /// Calls create(&object, arguments...), passes its status to Require, and ties `destroy` to it.
 template <auto Require, class Status, class Object, class... Parameters, class Destroy,

@@ -14,9 +14,8 @@ inline constexpr int most_growth = 32;
 
 /// Whether column c of L X outgrows both its column and its rows of D, in one lane.
 template <class A, class Element, class I>
-[[gnu::noinline]] KOKKOS_FUNCTION bool outgrows(const MatrixRef<A, I> l,
-                                                const MatrixRef<Element, I> x,
-                                                const MatrixRef<Element, I> d, I c, int lane) {
+TESSERA_OUT_OF_LINE bool outgrows(const MatrixRef<A, I> l, const MatrixRef<Element, I> x,
+                                  const MatrixRef<Element, I> d, I c, int lane) {
   for (I r = 0; r < d.rows; ++r) {
     lane_t<Element> update{};
     real_t<lane_t<Element>> size = 0;

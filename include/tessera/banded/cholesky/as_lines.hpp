@@ -29,6 +29,8 @@ struct UnitFactor {
 template <class T, int Width>
 struct NarrowFactors {
   static constexpr int width = Width;
+  static constexpr const char* label = "tessera::band::as_lines";
+  static constexpr const char* label_in_pieces = "tessera::band::as_lines_in_pieces";
 
   BatchRef<const T> bands;
   bool conjugate;
@@ -73,7 +75,7 @@ bool solve_as_lines(const Exec& exec, const BandSweeps<T>& problem) {
   bool done = false;
   with_constant<widest>(static_cast<int>(problem.ab.kd()) - 1, [&]<int Less>() {
     done = StagedLines<T, NarrowFactors<T, Less + 1>>::run(
-        "tessera::band::as_lines", exec, {problem.ab.all_lower(), problem.first.conjugate}, lines);
+        exec, {problem.ab.all_lower(), problem.first.conjugate}, lines);
   });
   return done;
 }

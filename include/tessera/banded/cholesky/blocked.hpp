@@ -91,7 +91,7 @@ struct BlockedBand {
         }
         team.barrier();
       }
-      if (!(real_part(column[c]) > 0)) failed = lesser(failed, int{c});
+      if (!is_positive(real_part(column[c]))) failed = lesser(failed, int{c});
       const real_t<T> reciprocal = real_part(reciprocals[c]);
       TESSERA_UNROLL
       for (int r = 0; r < own_rows; ++r) {

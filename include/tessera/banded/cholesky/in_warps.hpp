@@ -54,7 +54,7 @@ class WarpPanel {
       for (int k = 0; k < half; ++k) {
         if constexpr (IsTop) {
           const double pivot = warps_.from(lane_of(h, k, k), value);
-          if (!(pivot > 0)) failed = lesser(failed, h * half + k);
+          if (!is_positive(pivot)) failed = lesser(failed, h * half + k);
           const double reciprocal = root_of(pivot).reciprocal;
           if (col() == k) reciprocals_[h] = reciprocal;
           // An infinite pivot stays so.

@@ -113,7 +113,9 @@ class PackedBand {
 
   /// LAPACK's info for one lane of some factored columns.
   int info(int lane, Index begin, Index end) const {
-    const auto failed = [&](Index j) { return !(real_part(std::as_const(*column(j))[lane]) > 0); };
+    const auto failed = [&](Index j) {
+      return !is_positive(real_part(std::as_const(*column(j))[lane]));
+    };
     // A failure reaches every later pivot, unless the matrix is diagonal.
     if (band_.rows > 1 && !failed(end - 1)) return 0;
     for (Index j = begin; j < end; ++j) {

@@ -28,7 +28,7 @@ KOKKOS_INLINE_FUNCTION int factor_band(const Workers& workers, const MatrixRef<T
   Index j = 0;
   for (; j < band.cols; ++j) {
     const real_t<T> pivot = real_part(reduced_entry(band, 0, j));
-    if (!(pivot > 0)) break;
+    if (!is_positive(pivot)) break;
     const Root<real_t<T>> root = root_of(pivot);
     workers.for_each(lesser(band.rows, band.cols - j) - 1, [&](Index d) {
       band(d + 1, j) = reduced_entry(band, d + 1, j) * root.reciprocal;

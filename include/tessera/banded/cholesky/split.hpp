@@ -32,7 +32,7 @@ struct SplitSweep {
   Pass pass = Pass::map;
   Piece* pieces = nullptr;
   bool* in_order = nullptr;  ///< Of each line: a map magnifies errors, so it is not split.
-  const char* routine = problem.routine;
+  static constexpr const char* routine = "band::split";
 
   template <class Exec>
   static bool suits(const Exec& exec, const BandSweeps<T>& problem) {

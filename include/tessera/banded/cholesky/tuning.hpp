@@ -252,11 +252,13 @@ constexpr PanelShape band_panel(bool tensor_cores) {
 
 /// Its matrices fill the 32 bytes that the cache serves at once.
 template <class T>
-inline constexpr PanelShape interleaved_band_panel{.width = band_panel<T>(false).width,
-                                                   .matrices = 32 / sizeof(T),
-                                                   .own_rows = 2,
-                                                   .max_threads = 384,
-                                                   .min_teams = 1};
+inline constexpr auto interleaved_band_panel = [] {
+  return PanelShape{.width = band_panel<T>(false).width,
+                    .matrices = 32 / sizeof(T),
+                    .own_rows = 2,
+                    .max_threads = 384,
+                    .min_teams = 1};
+}();
 
 /// Teams are made smaller until there are this many.
 inline constexpr int min_band_teams = 128;

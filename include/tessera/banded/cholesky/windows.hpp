@@ -44,7 +44,7 @@ class ThreadWindow {
                                    r + 1 < Width ? owed_[r + 1][c + 1] : T{});
       }
     }
-    return pivot > 0;
+    return is_positive(pivot);
   }
 
  private:
@@ -109,7 +109,7 @@ class LaneWindow {
           owed_[r][c] = multiply_add(multipliers[r], factor, c + 1 < Width ? owed_[r][c + 1] : T{});
       }
     }
-    return pivot > 0;
+    return is_positive(pivot);
   }
 
  private:

@@ -157,8 +157,9 @@ class HostBand {
     Real least = kernel::suspect_pivot<T>;
     for (Index j = 0; j < n_; ++j) {
       if (may_swap) {
-        swaps[j] = static_cast<int>(kernel::OneThread{}.first_largest(
-            lesser(lower_ + 1, n_ - j), [&](Index d) { return pivot_size(a(j + d, j)); }));
+        for (int d = 1; d <= lesser(lower_, n_ - 1 - j); ++d) {
+          if (pivot_size(a(j + d, j)) > pivot_size(a(j + swaps[j], j))) swaps[j] = d;
+        }
         for (Index k = j; k <= lesser(j + a.above, n_ - 1); ++k)
           std::swap(a(j, k), a(j + swaps[j], k));
       }
@@ -173,15 +174,22 @@ class HostBand {
     return n_;
   }
 
+  /// A pivot's column or row. nvcc lets no host lambda into code that a GPU shares.
+  struct FromPivot {
+    const T* pivot;
+    Index stride;
+    Index length;
+
+    KOKKOS_FUNCTION T operator()(int d) const { return d < length ? pivot[d * stride] : T{}; }
+  };
+
   bool is_all_rounding(Index step) const {
     const auto [lower, upper] = std::pair<int, int>(lower_, a_.above);
     std::vector<T> work(kernel::PivotRounding<T>::entries(lower, upper));
     kernel::PivotRounding<T> rounding(work.data(), lower, upper);
-    for (Index j = step; j >= 0; --j) {
-      rounding.step_back(
-          swaps[j], [&](int d) { return j + d < n_ ? a_(j + d, j) : T{}; },
-          [&](int d) { return j + d < n_ ? a_(j, j + d) : T{}; });
-    }
+    for (Index j = step; j >= 0; --j)
+      rounding.step_back(swaps[j], FromPivot{&a_(j, j), 1, n_ - j},
+                         FromPivot{&a_(j, j), a_.pitch, n_ - j});
     return rounding.is_all_rounding();
   }
 

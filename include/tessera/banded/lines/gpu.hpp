@@ -9,6 +9,8 @@ namespace tessera::detail::kernel {
 template <class T, int Width>
 struct CopiedFactors {
   static constexpr int width = Width;
+  static constexpr const char* label = "tessera::lines::staged";
+  static constexpr const char* label_in_pieces = "tessera::lines::in_pieces";
 
   LineFactors<T> given;
 
@@ -41,8 +43,7 @@ struct GpuLines {
   static void run(const Exec& exec, const LineProblem<T>& problem, const Options& /*options*/) {
     if (problem.field.empty() || problem.field.members() == 0) return;
     const auto solve = [&]<int Width>() {
-      if (!StagedLines<T, CopiedFactors<T, Width>>::run("tessera::lines::staged", exec,
-                                                        {problem.factors}, problem.field))
+      if (!StagedLines<T, CopiedFactors<T, Width>>::run(exec, {problem.factors}, problem.field))
         EachMember::run(exec, LinesInPlace<T>{problem});
     };
     if (problem.factors.swaps_rows || problem.factors.width > widest_window)

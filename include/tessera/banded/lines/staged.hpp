@@ -13,7 +13,7 @@ namespace tessera::detail::kernel {
 ///
 /// `Source` has the `width` of the factors, or 0 if a line cannot be cut into pieces; the
 /// `entries()` that they take; `copy(rank, threads, slab, scratch)`, which returns them; and
-/// `solve(factors, line)` if its width is 0.
+/// `solve(factors, line)` if its width is 0. It also names the launch, for whole and for cut lines.
 template <class T, class Source>
 struct StagedLines {
   static constexpr int width = Source::width;
@@ -35,8 +35,7 @@ struct StagedLines {
 
   /// False, with nothing done, if the lines are too long.
   template <class Exec>
-  static bool run(const char* label, const Exec& exec, const Source& source,
-                  const Lines<T>& field) {
+  static bool run(const Exec& exec, const Source& source, const Lines<T>& field) {
     constexpr Index longest = 8192;  // That the stage's arithmetic takes.
     if (field.rows * field.cols > longest || !MemberStage<T>::suits({field})) return false;
     const int scratch = arch::gpu_of(exec).lean_scratch_bytes;
@@ -61,7 +60,7 @@ struct StagedLines {
       members /= 2;
     if (teams_that_fit(members) == 0) return false;
     const StagedLines kernel = with(members);
-    launch_lean_teams(label, exec,
+    launch_lean_teams(kernel.pieces > 1 ? Source::label_in_pieces : Source::label, exec,
                       {kernel.groups * field.slabs(), kernel.threads, kernel.scratch_bytes()},
                       kernel);
     return true;

@@ -97,7 +97,7 @@ class RingOfColumns {
     const T top = own[0];
     const T diagonal = own[swap];
     const Divider<T> divider(diagonal);
-    if (at.info == 0 && !(pivot_size(diagonal) > 0)) at.info = at.j + 1;
+    if (at.info == 0 && !is_positive(pivot_size(diagonal))) at.info = at.j + 1;
     lanes.barrier();
     if (lanes.rank == 0) own[0] = diagonal;
     lanes.for_each(

@@ -34,7 +34,7 @@ KOKKOS_FORCEINLINE_FUNCTION int factor_in_window(const LuMatrix<T> a,
     const auto step = window.advance(entering);
     load(j + Width + 1);  // Before the stores, which a compiler would not let it pass.
     if (j < 0) continue;
-    if (info == 0 && !(pivot_size(step.upper[0]) > 0)) info = static_cast<int>(j + 1);
+    if (info == 0 && !is_positive(pivot_size(step.upper[0]))) info = static_cast<int>(j + 1);
     pivots(j, 0) = static_cast<Pivot>(j + step.swap);
     unrolled<Window::reach>([&](auto c) {
       if (c <= a.lower + a.upper && j + c < n) a(j, j + c) = step.upper[c];

@@ -30,7 +30,7 @@ void factor_packed(const PttrfProblem<T>& problem, const LaneGroup<T>& group) {
         const P pivot = pivots[i] -= owed;
         P flag(1);
         arch::replace_where_greater(pivot.reals, rounding.reals, flag.reals, P(0).reals);
-        bad += flag;
+        bad += relaxed_math ? flag + pivot * as_computed(P(0)) : flag;  // Its test may miss a NaN.
         if (i + 1 == n) break;
         const P entry = below[i];
         below[i] = entry / pivot;
@@ -41,7 +41,7 @@ void factor_packed(const PttrfProblem<T>& problem, const LaneGroup<T>& group) {
       below[n] = rounding;
     }
   }
-  const bool failed = sum_of_lanes(bad) > 0;
+  const bool failed = !is_below(sum_of_lanes(bad), T{1});
   for (Index p = group.first; p < group.first + group.present; ++p) {
     failed ? problem.member(OneThread{}, p) : void(problem.info[p](0, 0) = 0);
   }

@@ -209,7 +209,7 @@ class Piece<PttrsProblem<T>> {
       below_[c] = conj_if(problem.uplo == Uplo::upper, below_[c]);
       constexpr auto limit = static_cast<real_t<T>>(is_double<T> ? 0x1p1000 : 0x1p120);
       span.grows |= !(modulus_of(below_[c]) <= 1 + rounding_slack<T> &&
-                      pivot_size(pivot) + pivot_size(inverses_[c]) < limit);
+                      is_below(pivot_size(pivot) + pivot_size(inverses_[c]), limit));
       const T left = -span.down.left;
       const T value = x[c] - span.down.value;
       span.up =

@@ -205,8 +205,7 @@ class PivotedSystem {
 
 /// One column of b, or none. A singular matrix fills it with NaN.
 template <class T>
-[[gnu::noinline]] KOKKOS_FUNCTION int solve_pivoted(const Diagonals<T> a, const MatrixRef<T> b,
-                                                    bool periodic) {
+TESSERA_OUT_OF_LINE int solve_pivoted(const Diagonals<T> a, const MatrixRef<T> b, bool periodic) {
   if (a.main.rows == 0) return 0;
   const int info =
       periodic ? PivotedSystem<T, true>::solve(a, b) : PivotedSystem<T, false>::solve(a, b);

@@ -14,7 +14,7 @@ struct Segments {
 
   Problem problem;
   int pieces;  ///< Of a full segment.
-  int rows_each = pieces * piece_rows<std::remove_pointer_t<decltype(problem.b.data)>>;
+  int rows_each = pieces * piece_rows<std::remove_pointer_t<decltype(Problem::b.data)>>;
   int per_line = static_cast<int>(ceil_div(problem.b.rows, rows_each));
   Pass pass = Pass::only;
   Span* spans = nullptr;

@@ -88,7 +88,7 @@ struct TridiagonalSpan {
   /// An earlier pivot may have `magnified` the rounding errors in its terms.
   KOKKOS_FORCEINLINE_FUNCTION T inverse_pivot(T pivot, real_t<T> magnified = 1) {
     const T inverse = reciprocal_of(pivot);
-    if (!(pivot_size(inverse) * greater(magnified, real_t<T>{1}) < most_cancellation<T>))
+    if (!is_below(pivot_size(inverse) * greater(magnified, real_t<T>{1}), most_cancellation<T>))
       dominance = needs_pivoting;
     return inverse;
   }

@@ -42,7 +42,7 @@ KOKKOS_FORCEINLINE_FUNCTION Info<Element> factor_cholesky(const Workers& workers
                                                           const MatrixRef<Element, I> a) {
   constexpr int width = Cut.width;
   using Reals = decltype(real_part(Element{}));
-  const auto fails_as_root = [](auto pivot) { return !(real_part(pivot) > 0); };
+  const auto fails_as_root = [](auto pivot) { return !is_positive(real_part(pivot)); };
   Info<Element> info;
   for (I first = 0; first < a.rows; first += width) {
     const I rows = a.rows - first;

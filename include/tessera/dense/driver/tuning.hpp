@@ -114,11 +114,12 @@ inline constexpr int fixed_order = is_complex<T> ? 0 : 6;
 /// Inside a user's kernel: the most rows that one warp takes, and that a thread unrolls.
 inline constexpr int warp_rows = 64;
 template <class T, kernel::Method Method>
-inline constexpr Blocking warp_blocking{
-    .width = Method == kernel::Method::elimination && !is_complex<T> ? 8 : 4,
-    .own_rows = 2,
-    .lines = 2,
-    .depth = 2};
+inline constexpr auto warp_blocking = [] {
+  return Blocking{.width = Method == kernel::Method::elimination && !is_complex<T> ? 8 : 4,
+                  .own_rows = 2,
+                  .lines = 2,
+                  .depth = 2};
+}();
 inline constexpr int unrolled_order = 12;
 
 }  // namespace tessera::detail::arch

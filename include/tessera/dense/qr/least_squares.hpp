@@ -23,7 +23,7 @@ KOKKOS_FORCEINLINE_FUNCTION int exponent_of_row(const MatrixRef<T, I>& a, I i) {
 /// sends its terms there through the tail of vector i, which is tiny if that row is a heavy one.
 /// The terms are the column's own, and those of the earlier columns that make it up.
 template <class T, class I>
-[[gnu::noinline]] KOKKOS_FUNCTION bool is_dependent(const MatrixRef<T, I> a, I k) {
+TESSERA_OUT_OF_LINE bool is_dependent(const MatrixRef<T, I> a, I k) {
   using Real = real_t<T>;
   const auto tail = [&](I i, I from) {
     Real sum = 0;
@@ -137,8 +137,8 @@ class LeastSquaresProblem {
     return exponent > top - 12 ? 0x1p-16F : exponent > 0 && exponent < 12 ? 0x1p48F : 1;
   }
 
-  [[gnu::noinline]] KOKKOS_FUNCTION static Preparation<T> choose(const MatrixRef<T, I> a,
-                                                                 const MatrixRef<T, I> b) {
+  TESSERA_OUT_OF_LINE static Preparation<T> choose(const MatrixRef<T, I> a,
+                                                   const MatrixRef<T, I> b) {
     int heaviest = 0;
     int largest_side = 0;
     for (I i = 0; i < a.rows; ++i) {
@@ -157,9 +157,8 @@ class LeastSquaresProblem {
 
   /// Householder QR keeps light rows accurate only with row pivoting (Powell and Reid). It leaves R
   /// above zeros, which the usual QR then passes through unchanged.
-  [[gnu::noinline]] KOKKOS_FUNCTION static void carry_out(const MatrixRef<T, I> a,
-                                                          const MatrixRef<T, I> b,
-                                                          const Preparation<T> what) {
+  TESSERA_OUT_OF_LINE static void carry_out(const MatrixRef<T, I> a, const MatrixRef<T, I> b,
+                                            const Preparation<T> what) {
     const OneThread alone;
     alone.for_each_in_grid(a.rows, a.cols, [&](I i, I j) { a(i, j) *= what.a_scale; });
     alone.for_each_in_grid(b.rows, b.cols, [&](I i, I j) { b(i, j) *= what.b_scale; });

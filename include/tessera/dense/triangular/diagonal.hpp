@@ -18,7 +18,7 @@ KOKKOS_FORCEINLINE_FUNCTION Root<Real> root_of(Real pivot) {
   const Real reciprocal = Kokkos::rsqrt(pivot);
   return {reciprocal == 0 ? pivot : pivot * reciprocal, reciprocal};
 #else
-  const Real root = Kokkos::sqrt(pivot);
+  const Real root = arch::square_root(pivot);
   return {root, 1 / root};
 #endif
 }
@@ -38,15 +38,15 @@ class Divider {
 
  public:
   KOKKOS_FORCEINLINE_FUNCTION explicit Divider(const Element& divisor)
-      : divisor_(divisor), reciprocal_(reciprocal_of(divisor)) {
+      : divisor_(divisor), reciprocal_(as_computed(reciprocal_of(divisor))) {
     // A complex divisor's square must be normal too.
     constexpr auto limit = static_cast<Real>(is_double<T> ? (is_complex<T> ? 0x1p510 : 0x1p1021)
                                                           : (is_complex<T> ? 0x1p62 : 0x1p125));
     const auto sizes = pivot_size(divisor) + pivot_size(reciprocal_);
     if constexpr (Scalar<Element>) {
-      plain_ = sizes < limit;
+      plain_ = is_below(sizes, limit);
     } else {
-      plain_ = sum_of_lanes(sizes) < limit;
+      plain_ = is_below(sum_of_lanes(sizes), limit);
     }
   }
 
@@ -69,15 +69,15 @@ class Divider {
   KOKKOS_FORCEINLINE_FUNCTION const Element& reciprocal() const { return reciprocal_; }
   /// Corrects a real quotient, so that a repeated row cancels exactly.
   KOKKOS_FORCEINLINE_FUNCTION Element plain_multiplier(const Element& x) const {
-    const Element guess = x * reciprocal_;
-    return is_complex<T> ? guess
-                         : multiply_add(less_product(x, guess, divisor_), reciprocal_, guess);
+    const Element guess = as_computed(x * reciprocal_);
+    if (is_complex<T>) return guess;
+    return multiply_add(as_computed(less_product(x, guess, divisor_)), reciprocal_, guess);
   }
 
  private:
   /// Plain lanes keep their `guess`, so that no member's bits depend on its neighbours.
-  [[gnu::noinline]] KOKKOS_FUNCTION static Element carefully(Element x, Element divisor,
-                                                             Element guess, bool skips_zero) {
+  TESSERA_OUT_OF_LINE static Element carefully(Element x, Element divisor, Element guess,
+                                               bool skips_zero) {
     for (int lane = 0; lane < lane_count<Element>; ++lane) {
       const T by = lane_value(divisor, lane);
       if (!Scalar<Element> && Divider<T>(by).is_plain()) continue;
@@ -104,7 +104,7 @@ struct Info {
     }
   }
   KOKKOS_FORCEINLINE_FUNCTION void note_singular(Index step, const Element& pivot) {
-    note(step, pivot, [](auto value) { return !(pivot_size(value) > 0); });
+    note(step, pivot, [](auto value) { return !is_positive(pivot_size(value)); });
   }
 };
 

@@ -90,7 +90,7 @@ inline Index first_stored_row(Symmetry symmetry, Index col) {
 /// What the integer field can hold.
 template <std::floating_point Real>
 bool is_whole(Real number) {
-  return std::isfinite(number) && number == std::trunc(number);
+  return is_finite(number) && number == std::trunc(number);
 }
 
 /// A(j, i), given A(i, j).

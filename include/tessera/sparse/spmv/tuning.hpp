@@ -138,8 +138,9 @@ struct ScalarLoads {
   int min_teams;
 };
 template <class T>
-inline constexpr ScalarLoads scalar_loads{
-    .threads = 128, .entries = 4, .min_teams = sizeof(T) < 16 ? 16 : 8};
+inline constexpr auto scalar_loads = [] {
+  return ScalarLoads{.threads = 128, .entries = 4, .min_teams = sizeof(T) < 16 ? 16 : 8};
+}();
 
 /// A GPU cuts block rows into chunks if they are this many times longer than the mean.
 inline constexpr int long_row_factor = 2;

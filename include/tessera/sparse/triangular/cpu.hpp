@@ -164,11 +164,14 @@ template <class F>
 [[gnu::noinline]] bool invert_block(F* block, int size, bool swaps_rows) {
   int pivots[largest_factored_block];
   const MatrixRef<F> a{block, size, size, 1, size};
-  const int info =
-      Alone<>::run(Invert{}, a, a.columns(0, 0), MatrixRef<int>{pivots, size, swaps_rows, 1, 0});
-  int bits = 0;
-  for (int k = 0; k < size * size; ++k) bits = greater(bits, size_bits(block[k]));
-  return info == 0 && is_finite(from_leading_bits<real_t<F>>(bits));
+  const auto is_all_finite = [&] {
+    int bits = 0;
+    for (int k = 0; k < size * size; ++k) bits = greater(bits, size_bits(block[k]));
+    return is_finite(from_leading_bits<real_t<F>>(bits));
+  };
+  if (relaxed_math && !is_all_finite()) return false;  // An infinity may then leave no NaN.
+  const MatrixRef<int> steps{pivots, size, swaps_rows, 1, 0};
+  return Alone<>::run(Invert{}, a, a.columns(0, 0), steps) == 0 && is_all_finite();
 }
 
 /// The parts of a factorization that gain from a constant size.

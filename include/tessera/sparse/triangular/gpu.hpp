@@ -53,7 +53,7 @@ class GpuFactoring {
   void run(const Exec& exec, const Factoring<T, F>& factoring) {
     if (!factoring.recipe.lower && invert_pivots(exec, factoring)) return;
     int* const counter = levels_.size() > 2 ? finished_.data() + factoring.pattern.n : nullptr;
-    if (const int zero = 0; counter) store_elements(home_, &zero, 1, counter);
+    if (counter) Kokkos::deep_copy(home_, ArrayOn<int, Home>(counter, 1), 0);
     round_ = round_ % std::numeric_limits<int>::max() + 1;
     const BlockThreads spread{factoring.pattern.block_size, threads_};
     share_out(exec, levels_, counter, 1, teams_, [&](const Turns& turns) {

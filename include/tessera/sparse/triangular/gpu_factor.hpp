@@ -244,7 +244,7 @@ struct FactorInTurns {
         const Divider<F> divider(largest);
         if (team.rank == 0) {
           swaps[k] = swap;
-          if (!(pivot_size(largest) > 0)) factoring.note_failure(position);
+          if (!is_positive(pivot_size(largest))) factoring.note_failure(position);
         }
         for_each(1, [&](int /*one*/, Entry at) {
           const int row = at.i == swap ? k : at.i;

@@ -59,7 +59,7 @@ struct FactorProblem {
             "; the most is ", largest_factored_block);
     require(fits<int>(a.block_count + 2 * a.block_rows + 1), routine, "A has ", a.block_count,
             " blocks in ", a.block_rows, " rows, which is more than 32 bits can number");
-    require(recipe.relaxation > 0 && recipe.relaxation < 2, routine, "the relaxation is ",
+    require(is_positive(recipe.relaxation) && recipe.relaxation < 2, routine, "the relaxation is ",
             recipe.relaxation, "; it must lie between 0 and 2");
   }
 };

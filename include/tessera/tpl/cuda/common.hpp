@@ -12,9 +12,4 @@ template <class T>
 inline constexpr cudaDataType cuda_type =
     for_scalar<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
-inline void require_cuda(const char* routine, cudaError_t status) {
-  if (status != cudaSuccess)
-    fail<std::runtime_error>(routine, "CUDA: ", cudaGetErrorString(status));
-}
-
 }  // namespace tessera::detail::tpl

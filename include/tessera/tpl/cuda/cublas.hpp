@@ -58,8 +58,7 @@ struct Cublas {
     const auto op = [](const auto& operand) {
       return operand.op_as(CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C);
     };
-    require_cuda(p.routine, cudaSetDevice(exec.cuda_device()));
-    PerDevice<CublasContext>::with(exec.cuda_device(), [&](const CublasContext& context) {
+    with_cuda_context<CublasContext>(p.routine, exec, [&](const CublasContext& context) {
       require_cublas(cublasSetStream(context.handle.get(), exec.cuda_stream()));
       require_cublas(cublasGemmStridedBatchedEx(
           context.handle.get(), op(gemm.a), op(gemm.b), p.m(), p.n(), p.k(), &factors.alpha,

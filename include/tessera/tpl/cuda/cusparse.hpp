@@ -6,6 +6,7 @@
 #if defined(TESSERA_ENABLE_CUSPARSE)
 #include <cusparse.h>
 
+#include "tessera/exec/queued_memory.hpp"
 #include "tessera/tpl/cuda/common.hpp"
 
 namespace tessera::detail::tpl {
@@ -46,8 +47,8 @@ class GenericCusparse : public BackendState {
     return vectors == 1 ? has_generic_spmv : has_generic_spmm && a.row_major();
   }
 
-  GenericCusparse([[maybe_unused]] const BsrRef<T, int, int>& a, cudaStream_t stream)
-      : stream_(stream) {
+  GenericCusparse([[maybe_unused]] const BsrRef<T, int, int>& a, const Kokkos::Cuda& exec)
+      : pool_(kernel::workspace_pool("spmv", exec)), stream_(exec.cuda_stream()) {
 #if defined(TESSERA_CUSPARSE_HAS_BSR)
     matrix_ = own<require_cusparse>(cusparseCreateConstBsr, cusparseDestroySpMat, a.block_rows,
                                     a.block_cols, a.block_count, a.block_size, a.block_size,
@@ -123,12 +124,11 @@ class GenericCusparse : public BackendState {
   /// In stream order, so that neither the allocation nor its end waits for the GPU.
   void grow_to(std::size_t bytes) {
     if (bytes <= workspace_bytes_) return;
-    void* memory = nullptr;
-    require_cuda("spmv", cudaMallocAsync(&memory, bytes, stream_));
-    workspace_.reset(memory, [stream = stream_](void* old) { cudaFreeAsync(old, stream); });
+    workspace_ = kernel::stream_memory("spmv", pool_, stream_, bytes);
     workspace_bytes_ = bytes;
   }
 
+  cudaMemPool_t pool_;
   cudaStream_t stream_;
   std::shared_ptr<const cusparseSpMatDescr> matrix_;
   std::shared_ptr<void> workspace_;
@@ -226,8 +226,7 @@ struct Cusparse {
  private:
   template <class Use>
   static void on_stream(const Kokkos::Cuda& exec, const Use& use) {
-    require_cuda("spmv", cudaSetDevice(exec.cuda_device()));
-    PerDevice<CusparseContext>::with(exec.cuda_device(), [&](const CusparseContext& context) {
+    with_cuda_context<CusparseContext>("spmv", exec, [&](const CusparseContext& context) {
       require_cusparse(cusparseSetStream(context.handle.get(), exec.cuda_stream()));
       use(context);
     });
@@ -236,7 +235,7 @@ struct Cusparse {
   template <class T>
   static GenericCusparse<T>& generic(const Kokkos::Cuda& exec, const BsrRef<T, int, int>& a,
                                      BackendSlot& state) {
-    if (!state) state = std::make_unique<GenericCusparse<T>>(a, exec.cuda_stream());
+    if (!state) state = std::make_unique<GenericCusparse<T>>(a, exec);
     return static_cast<GenericCusparse<T>&>(*state);
   }
 };

@@ -45,11 +45,15 @@ class Tessera(CMakePackage, CudaPackage, ROCmPackage):
     conflicts("+cuda", when="+rocm")
     conflicts("cuda_arch=none", when="+cuda", msg="Kokkos needs a cuda_arch")
     conflicts("amdgpu_target=none", when="+rocm", msg="Kokkos needs an amdgpu_target")
+    conflicts("^cuda@:12.3", when="+cuda", msg="Tessera needs CUDA 12.4")
     conflicts("%gcc@:11", msg="Tessera needs the C++20 of GCC 12")
 
     def cmake_args(self) -> list[str]:
+        # Kokkos names its own compiler for CUDA only.
+        rocm = self.spec.satisfies("+rocm")
+        compiler = self.spec["hip"].hipcc if rocm else self["kokkos"].kokkos_cxx
         return [
-            self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx),
+            self.define("CMAKE_CXX_COMPILER", compiler),
             # Spack's compiler wrappers name the processor.
             self.define("TESSERA_NATIVE", False),
             self.define_from_variant("TESSERA_ETI_SCALARS", "scalars"),

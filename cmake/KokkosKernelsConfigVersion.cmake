@@ -1,0 +1,12 @@
+# The stand-in has the spelling of 4.7 and the names that 5 added, so it serves a request for either.
+set(PACKAGE_VERSION 4.7.0)
+if(PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
+  set(PACKAGE_VERSION ${PACKAGE_FIND_VERSION})
+endif()
+
+if(PACKAGE_VERSION VERSION_LESS 6)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+  if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+    set(PACKAGE_VERSION_EXACT TRUE)
+  endif()
+endif()

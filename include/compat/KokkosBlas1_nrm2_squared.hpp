@@ -1,0 +1,9 @@
+#pragma once
+
+#include "tessera_compat/vector_reductions.hpp"
+
+namespace KokkosBlas {
+
+TESSERA_COMPAT_REDUCTION(nrm2_squared, SumOfSquares)
+
+}  // namespace KokkosBlas

@@ -1,0 +1,230 @@
+#pragma once
+
+#include "tessera/arch/element.hpp"
+#include "tessera/exec/parallel_steps.hpp"
+#include "tessera/exec/queued_memory.hpp"
+#include "tessera_compat/callers.hpp"
+#include "tessera_compat/errors.hpp"
+
+/// KokkosBlas' dot products, norms and sums of whole vectors.
+namespace tessera::detail::compat {
+
+// A reduction has `term(x, y)`, `join(total, term)` and `finish(total)`.
+
+struct SumOfEntries {
+  template <class X, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION static X term(X x, Y /*y*/) {
+    return x;
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void join(T& total, T term) {
+    total += term;
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T finish(T total) {
+    return total;
+  }
+};
+
+struct DotProduct : SumOfEntries {
+  template <class X, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION static auto term(X x, Y y) {
+    if constexpr (is_complex<X>) x = conj_if(true, x);
+    return x * y;
+  }
+};
+
+struct SumOfSquares : SumOfEntries {
+  template <class X, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION static real_t<X> term(X x, Y /*y*/) {
+    if constexpr (is_complex<X>) {
+      return x.real() * x.real() + x.imag() * x.imag();
+    } else {
+      return x * x;
+    }
+  }
+};
+
+struct TwoNorm : SumOfSquares {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static auto finish(T total) {
+    return Kokkos::sqrt(total);
+  }
+};
+
+struct OneNorm : SumOfEntries {
+  template <class X, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION static real_t<X> term(X x, Y /*y*/) {
+    if constexpr (Scalar<X>) {
+      return pivot_size(x);
+    } else {
+      return greater(x, -x);
+    }
+  }
+};
+
+struct MaximumNorm : SumOfEntries {
+  template <class X, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION static real_t<X> term(X x, Y /*y*/) {
+    return Kokkos::abs(x);
+  }
+  /// The bits of sizes rise with them, and a NaN's are the largest, so that it is not lost.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void join(T& total, T term) {
+    if constexpr (Scalar<T>) {
+      using Bits = std::conditional_t<is_double<T>, std::uint64_t, std::uint32_t>;
+      total = Kokkos::bit_cast<T>(
+          Kokkos::max(Kokkos::bit_cast<Bits>(total), Kokkos::bit_cast<Bits>(term)));
+    } else {
+      total = greater(total, term);
+    }
+  }
+};
+
+template <class Reduction, class XView, class YView = XView>
+using result_of = decltype(Reduction::term(*XView().data(), *YView().data()));
+
+/// Reduces up to `Width` columns in one pass, so that a row-major operand is read once.
+template <class Reduction, int Width, bool OnGpu, class X, class Y, class R>
+struct ReduceColumns {
+  using Term = decltype(Reduction::term(X{}, Y{}));
+  /// Floats add up in double beyond one item.
+  using Total = std::conditional_t<std::same_as<Term, float>, double,
+                                   std::conditional_t<std::same_as<Term, Kokkos::complex<float>>,
+                                                      Kokkos::complex<double>, Term>>;
+  struct value_type {
+    Total of[Width];
+  };
+  /// An item has independent chains, for a CPU's vectors or a GPU's loads in flight.
+  static constexpr int chains = OnGpu ? (Width == 1 ? 4 : 1) : 128 / sizeof(Term);
+  static constexpr int rounds = OnGpu ? 1 : 16;
+
+  MatrixRef<const X> x;
+  MatrixRef<const Y> y;
+  MatrixRef<R> results;
+  Index items = ceil_div(x.rows, chains* rounds);
+
+  KOKKOS_FUNCTION void operator()(Index item, value_type& totals) const {
+    TESSERA_UNROLL
+    for (int j = 0; j < Width; ++j) {
+      if (j < x.cols) Reduction::join(totals.of[j], static_cast<Total>(part(item, j)));
+    }
+  }
+  KOKKOS_FUNCTION void init(value_type& totals) const {
+    for (Total& total : totals.of) total = Total{};
+  }
+  KOKKOS_FUNCTION void join(value_type& totals, const value_type& others) const {
+    for (int j = 0; j < Width; ++j) Reduction::join(totals.of[j], others.of[j]);
+  }
+  KOKKOS_FUNCTION void final(value_type& totals) const {
+    for (int j = 0; j < x.cols; ++j)
+      results(j, 0) = static_cast<R>(Reduction::finish(totals.of[j]));
+  }
+
+ private:
+  /// A CPU's item is a run of rows. On a GPU neighbouring items take neighbouring rows.
+  KOKKOS_FORCEINLINE_FUNCTION Term part(Index item, int j) const {
+    const Index first = OnGpu ? item : item * chains * rounds;
+    const Index step = OnGpu ? items : 1;
+    const auto term = [&](Index i) { return Reduction::term(x(i, j), y(i, j)); };
+    Term total{};
+    if (first + (chains * rounds - 1) * step >= x.rows) {
+      for (Index i = first; i < x.rows; i += step) Reduction::join(total, term(i));
+      return total;
+    }
+    Term sums[chains] = {};
+    const auto add_up = [&](const auto& term_at) {
+      for (int round = 0; round < rounds; ++round) {
+        for (int c = 0; c < chains; ++c)
+          Reduction::join(sums[c], term_at(first + (round * chains + c) * step));
+      }
+    };
+    if (!OnGpu && x.row_stride == 1 && y.row_stride == 1) {
+      add_up([&](Index i) { return Reduction::term((&x(0, j))[i], (&y(0, j))[i]); });
+    } else {
+      add_up(term);
+    }
+    for (const Term sum : sums) Reduction::join(total, sum);
+    return total;
+  }
+};
+
+/// One of x and y may have a single column, which then meets all of the other's.
+template <class Reduction, class Exec, class X, class Y, class R>
+void queue_reduction(const char* routine, const Exec& exec, MatrixRef<const X> x,
+                     MatrixRef<const Y> y, const MatrixRef<R>& results) {
+  if (x.rows != y.rows || (x.cols != y.cols && x.cols != 1 && y.cols != 1))
+    refuse(routine, "X is ", x.shape(), " but Y is ", y.shape());
+  const Index columns = x.cols == 1 ? y.cols : x.cols;
+  if (results.rows < columns)
+    refuse(routine, "there are ", columns, " columns but R has ", results.rows, " entries");
+  if (x.cols == 1) x.col_stride = 0;
+  if (y.cols == 1) y.col_stride = 0;
+  const auto in_groups = [&]<int Width>() {
+    for (Index first = 0; first < columns; first += Width) {
+      const Index count = count_before(columns, first, Width);
+      const ReduceColumns<Reduction, Width, kernel::is_gpu<Exec>, X, Y, R> pass{
+          x.columns(first, count), y.columns(first, count),
+          results.transposed().columns(first, count).transposed()};
+      Kokkos::parallel_reduce("tessera::blas::reduce",
+                              IndexRange<Exec>(exec, 0, greater(pass.items, 1)), pass);
+    }
+  };
+  columns == 1 ? in_groups.template operator()<1>() : in_groups.template operator()<8>();
+}
+
+/// Brings the results to the host, and so waits.
+template <class Reduction, class Exec, class XView, class YView, class R>
+void reduce_to_host(const char* routine, const Exec& exec, const XView& X, const YView& Y,
+                    const MatrixRef<R>& results) {
+  const Index count = lesser(results.rows, greater(input(X).cols, input(Y).cols));
+  std::vector<R> found(count);
+  kernel::with_queued_memory(routine, exec, greater(count, 1) * Index{sizeof(R)},
+                             [&](char* memory) {
+                               auto* const on_device = reinterpret_cast<R*>(memory);
+                               queue_reduction<Reduction>(routine, exec, input(X), input(Y),
+                                                          MatrixRef<R>{on_device, count, 1, 1, 1});
+                               fetch_elements(exec, on_device, count, found.data());
+                             });
+  for (Index j = 0; j < count; ++j) results(j, 0) = found[j];
+}
+
+template <class Reduction, class Exec, class RView, class XView, class YView>
+void reduce_into(const char* routine, const Exec& exec, const RView& R, const XView& X,
+                 const YView& Y) {
+  if constexpr (AccessibleFrom<RView, Exec>) {
+    queue_reduction<Reduction>(routine, exec, input(X), input(Y), ref(R));
+  } else {
+    reduce_to_host<Reduction>(routine, exec, X, Y, ref(R));
+  }
+}
+
+template <class Reduction, class Exec, class XView, class YView>
+auto reduction_of(const char* routine, const Exec& exec, const XView& x, const YView& y) {
+  result_of<Reduction, XView, YView> result{};
+  reduce_to_host<Reduction>(routine, exec, x, y, MatrixRef<decltype(result)>{&result, 1, 1, 1, 1});
+  return result;
+}
+
+}  // namespace tessera::detail::compat
+
+/// name([space,] x) returns the result, and waits. name([space,] R, X) writes one for each column.
+#define TESSERA_COMPAT_REDUCTION(name, Reduction)                                                 \
+  template <tessera::ExecutionSpace Exec, tessera::detail::compat::AnyView XView>                 \
+  auto name(const Exec& exec, const XView& x) {                                                   \
+    return tessera::detail::compat::reduction_of<tessera::detail::compat::Reduction>(#name, exec, \
+                                                                                     x, x);       \
+  }                                                                                               \
+  template <tessera::detail::compat::AnyView XView>                                               \
+  auto name(const XView& x) {                                                                     \
+    return KokkosBlas::name(typename XView::execution_space(), x);                                \
+  }                                                                                               \
+  template <tessera::ExecutionSpace Exec, class RView, class XView>                               \
+  void name(const Exec& exec, const RView& R, const XView& X) {                                   \
+    tessera::detail::compat::reduce_into<tessera::detail::compat::Reduction>(#name, exec, R, X,   \
+                                                                             X);                  \
+  }                                                                                               \
+  template <tessera::detail::compat::AnyView RView, class XView>                                  \
+  void name(const RView& R, const XView& X) {                                                     \
+    KokkosBlas::name(typename XView::execution_space(), R, X);                                    \
+  }

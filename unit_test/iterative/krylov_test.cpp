@@ -127,7 +127,9 @@ TEST_P(Krylov, TakesAnyOperatorAndStridedVectors) {
 
   const Doubles by_lambdas("by_lambdas", 40);
   const auto product = [&](const Doubles& from, const Doubles& to) { own.apply(from, to); };
-  const auto identity = [](auto from, auto to) { Kokkos::deep_copy(Exec(), to, from); };
+  const auto identity = [](const auto& from, const auto& to) {
+    Kokkos::deep_copy(Exec(), to, from);
+  };
   EXPECT_TRUE(solve_by(GetParam(), {}, product, identity, b, by_lambdas).converged);
   EXPECT_LE(residual_of(A, b, by_lambdas), 1e-8);
 

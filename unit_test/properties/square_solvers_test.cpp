@@ -59,7 +59,9 @@ class SquareSolvers : public testing::TestWithParam<DirectSolver> {
   /// Makes the system unkind, and returns what rounding may do to the solution of the kind one.
   long double distort(Draw& draw, UnkindSystem& system, bool rows_too = true) const {
     const long double bound = 30 * kind.unit_roundoff() * condition_of(system.a);
-    if (draw.one_in(2)) system.plant_penalties(draw, std::ldexp(1.0L, 8 + draw.below(2 * bits)));
+    if (draw.one_in(2))
+      system.plant_penalties(draw,
+                             std::ldexp(1.0L, 8 + static_cast<int>(draw.below(Index{2} * bits))));
     system.scale(draw,
                  solver.definite ? symmetrically
                  : rows_too      ? draw.one_of({rows, columns, both, symmetrically})

@@ -66,6 +66,10 @@ struct OneNorm : SumOfEntries {
 struct MaximumNorm : SumOfEntries {
   template <class X, class Y>
   KOKKOS_FORCEINLINE_FUNCTION static real_t<X> term(X x, Y /*y*/) {
+    if constexpr (is_complex<X>) {  // hypot is slow, and only the ends of the range need it.
+      const real_t<X> square = SumOfSquares::term(x, x);
+      if (is_finite(square) && square > real_t<X>(0x1p-100)) return Kokkos::sqrt(square);
+    }
     return Kokkos::abs(x);
   }
   /// The bits of sizes rise with them, and a NaN's are the largest, so that it is not lost.
@@ -73,8 +77,7 @@ struct MaximumNorm : SumOfEntries {
   KOKKOS_FORCEINLINE_FUNCTION static void join(T& total, T term) {
     if constexpr (Scalar<T>) {
       using Bits = std::conditional_t<is_double<T>, std::uint64_t, std::uint32_t>;
-      total = Kokkos::bit_cast<T>(
-          Kokkos::max(Kokkos::bit_cast<Bits>(total), Kokkos::bit_cast<Bits>(term)));
+      total = Kokkos::bit_cast<Bits>(term) > Kokkos::bit_cast<Bits>(total) ? term : total;
     } else {
       total = greater(total, term);
     }
@@ -105,9 +108,14 @@ struct ReduceColumns {
   Index items = ceil_div(x.rows, chains* rounds);
 
   KOKKOS_FUNCTION void operator()(Index item, value_type& totals) const {
-    TESSERA_UNROLL
-    for (int j = 0; j < Width; ++j) {
+    if (!OnGpu && x.cols > 4 && x.col_stride < x.row_stride) return add_rows(item, totals);
+    const auto add = [&](int j) {
       if (j < x.cols) Reduction::join(totals.of[j], static_cast<Total>(part(item, j)));
+    };
+    if constexpr (OnGpu) {
+      unrolled<Width>(add);
+    } else {
+      for (int j = 0; j < x.cols; ++j) add(j);
     }
   }
   KOKKOS_FUNCTION void init(value_type& totals) const {
@@ -122,6 +130,16 @@ struct ReduceColumns {
   }
 
  private:
+  /// For long rows, which give a CPU its chains.
+  KOKKOS_FORCEINLINE_FUNCTION void add_rows(Index item, value_type& totals) const {
+    Term sums[Width] = {};
+    const Index first = item * chains * rounds;
+    for (Index i = first; i < lesser(first + Index{chains} * rounds, x.rows); ++i) {
+      for (int j = 0; j < x.cols; ++j) Reduction::join(sums[j], Reduction::term(x(i, j), y(i, j)));
+    }
+    for (int j = 0; j < x.cols; ++j) Reduction::join(totals.of[j], static_cast<Total>(sums[j]));
+  }
+
   /// A CPU's item is a run of rows. On a GPU neighbouring items take neighbouring rows.
   KOKKOS_FORCEINLINE_FUNCTION Term part(Index item, int j) const {
     const Index first = OnGpu ? item : item * chains * rounds;
@@ -170,7 +188,8 @@ void queue_reduction(const char* routine, const Exec& exec, MatrixRef<const X> x
                               IndexRange<Exec>(exec, 0, greater(pass.items, 1)), pass);
     }
   };
-  columns == 1 ? in_groups.template operator()<1>() : in_groups.template operator()<8>();
+  columns == 1 ? in_groups.template operator()<1>()
+               : in_groups.template operator()<kernel::is_gpu<Exec> ? 8 : 32>();
 }
 
 /// Brings the results to the host, and so waits.

@@ -84,7 +84,8 @@ class Iteration {
     const double next = estimate / b_norm_;
     const bool was_near = std::exchange(is_near_least_, !least_ || next <= 2 * *least_);
     const bool stalls = std::abs(next - std::exchange(last_estimate_, next)) < next / 100;
-    if (was_near && (!is_near_least_ || stalls) && 2 * *least_ < best_) checkpoint(spare);
+    if (was_near && (!is_near_least_ || stalls) && 2 * least_.value_or(best_) < best_)
+      checkpoint(spare);
     least_ = lesser(least_.value_or(next), next);
   }
 

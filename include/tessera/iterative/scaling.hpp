@@ -69,7 +69,8 @@ class Scaling {
     long double typical = largest;  // The size of the rows that carry b, which is |b| / |D b|.
     if (largest >= uniform_spread * smallest) {
       space.for_each_entry(DivideBySizes<T>{problem.b, sizes_, largest, spare});
-      if (const auto norm = space.destroy_for_norm(spare); norm > 0) typical = b_norm / *norm;
+      if (const auto norm = space.destroy_for_norm(spare).value_or(0); norm > 0)
+        typical = b_norm / norm;
     }
     // This centres r^H M^-1 r, from the start of a solve to its end, in the scalar's range.
     const long double spread = typical / smallest;

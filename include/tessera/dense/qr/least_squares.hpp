@@ -43,8 +43,8 @@ TESSERA_OUT_OF_LINE bool is_dependent(const MatrixRef<T, I> a, I k) {
           square(weight * pivot_size(a(j, k)) / own * (pivot_size(a(i, j)) / pivot_size(a(j, j))));
   }
   // Double has digits to spare for data that were differences of larger numbers.
-  const Real rounding =
-      Kokkos::Experimental::epsilon_v<Real> * ((is_double<T> ? 256 : 8) + a.rows / 16);
+  const I units = (is_double<T> ? 256 : 8) + a.rows / 16;
+  const Real rounding = Kokkos::Experimental::epsilon_v<Real> * static_cast<Real>(units);
   return squares * square(rounding) >= 1;
 }
 

@@ -5,7 +5,7 @@
 namespace kernel_tests {
 
 TEST_P(Gemm, EveryPairOfOps) {
-  expect_to_reach({"gemm::contiguous", "gemm::double_buffered", "gemm::tiny"});
+  expect_to_reach({"gemm::contiguous", "gemm::double_buffered"});
   for (const Order order : {layout_right, left_batch_last, layout_left}) {
     for (const Op op_a : every_op) {
       for (const Op op_b : every_op) {

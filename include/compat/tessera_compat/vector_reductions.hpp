@@ -84,22 +84,25 @@ struct MaximumNorm : SumOfEntries {
   }
 };
 
+/// Floats add up in double beyond a few.
+template <class Term>
+using total_of = std::conditional_t<
+    std::same_as<Term, float>, double,
+    std::conditional_t<std::same_as<Term, Kokkos::complex<float>>, Kokkos::complex<double>, Term>>;
+
 template <class Reduction, class XView, class YView = XView>
 using result_of = decltype(Reduction::term(*XView().data(), *YView().data()));
 
-/// Reduces up to `Width` columns in one pass, so that a row-major operand is read once.
+/// Reduces up to `Width` columns in one pass, so that a CPU reads a row-major operand once.
 template <class Reduction, int Width, bool OnGpu, class X, class Y, class R>
 struct ReduceColumns {
   using Term = decltype(Reduction::term(X{}, Y{}));
-  /// Floats add up in double beyond one item.
-  using Total = std::conditional_t<std::same_as<Term, float>, double,
-                                   std::conditional_t<std::same_as<Term, Kokkos::complex<float>>,
-                                                      Kokkos::complex<double>, Term>>;
+  using Total = total_of<Term>;
   struct value_type {
     Total of[Width];
   };
   /// An item has independent chains, for a CPU's vectors or a GPU's loads in flight.
-  static constexpr int chains = OnGpu ? (Width == 1 ? 4 : 1) : 128 / sizeof(Term);
+  static constexpr int chains = OnGpu ? 4 : 128 / sizeof(Term);
   static constexpr int rounds = OnGpu ? 1 : 16;
 
   MatrixRef<const X> x;
@@ -109,14 +112,8 @@ struct ReduceColumns {
 
   KOKKOS_FUNCTION void operator()(Index item, value_type& totals) const {
     if (!OnGpu && x.cols > 4 && x.col_stride < x.row_stride) return add_rows(item, totals);
-    const auto add = [&](int j) {
-      if (j < x.cols) Reduction::join(totals.of[j], static_cast<Total>(part(item, j)));
-    };
-    if constexpr (OnGpu) {
-      unrolled<Width>(add);
-    } else {
-      for (int j = 0; j < x.cols; ++j) add(j);
-    }
+    for (int j = 0; j < (Width == 1 ? 1 : x.cols); ++j)
+      Reduction::join(totals.of[j], static_cast<Total>(part(item, j)));
   }
   KOKKOS_FUNCTION void init(value_type& totals) const {
     for (Total& total : totals.of) total = Total{};
@@ -167,6 +164,55 @@ struct ReduceColumns {
   }
 };
 
+/// A GPU's first pass over several columns: each of `parts` takes every `parts.rows`th row of one.
+/// Neighbouring threads read neighbouring entries in either layout.
+template <class Reduction, class X, class Y, class Total>
+struct ReduceToParts {
+  MatrixRef<const X> x;
+  MatrixRef<const Y> y;
+  MatrixRef<Total> parts;
+
+  KOKKOS_FUNCTION void operator()(Index item) const {
+    const bool by_rows = greater(x.col_stride, y.col_stride) < greater(x.row_stride, y.row_stride);
+    const Index first = by_rows ? item / parts.cols : item % parts.rows;
+    const Index j = by_rows ? item % parts.cols : item / parts.rows;
+    const auto term = [&](Index i) { return Reduction::term(x(i, j), y(i, j)); };
+    Total total{};
+    Index i = first;
+    for (; i + 3 * parts.rows < x.rows; i += 4 * parts.rows) {
+      auto four = term(i);
+      unrolled<3>([&](auto k) { Reduction::join(four, term(i + (k + 1) * parts.rows)); });
+      Reduction::join(total, static_cast<Total>(four));
+    }
+    for (; i < x.rows; i += parts.rows) Reduction::join(total, static_cast<Total>(term(i)));
+    parts(first, j) = total;
+  }
+};
+
+/// The second pass, with a team for each column.
+template <class Reduction, class Total, class R>
+struct JoinParts {
+  static constexpr int max_threads = 1024;
+  static constexpr int min_teams = 1;
+
+  MatrixRef<Total> parts;
+  MatrixRef<R> results;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    auto* const totals = static_cast<Total*>(team.scratch);
+    Total own{};
+    for (Index i = team.rank; i < parts.rows; i += max_threads)
+      Reduction::join(own, parts(i, team.index));
+    totals[team.rank] = own;
+    for (int half = max_threads / 2; half > 0; half /= 2) {
+      team.barrier();
+      if (team.rank < half) Reduction::join(totals[team.rank], totals[team.rank + half]);
+    }
+    if (team.rank == 0) results(team.index, 0) = static_cast<R>(Reduction::finish(totals[0]));
+  }
+};
+
 /// One of x and y may have a single column, which then meets all of the other's.
 template <class Reduction, class Exec, class X, class Y, class R>
 void queue_reduction(const char* routine, const Exec& exec, MatrixRef<const X> x,
@@ -188,8 +234,24 @@ void queue_reduction(const char* routine, const Exec& exec, MatrixRef<const X> x
                               IndexRange<Exec>(exec, 0, greater(pass.items, 1)), pass);
     }
   };
-  columns == 1 ? in_groups.template operator()<1>()
-               : in_groups.template operator()<kernel::is_gpu<Exec> ? 8 : 32>();
+  if (columns <= 1) return in_groups.template operator()<1>();
+  if constexpr (!kernel::is_gpu<Exec>) {
+    in_groups.template operator()<32>();
+  } else {
+    using Total = total_of<decltype(Reduction::term(X{}, Y{}))>;
+    const Index rows = lesser(x.rows, ceil_div(Index{exec.concurrency()}, columns));
+    kernel::with_queued_memory(
+        routine, exec, (rows * columns + 1) * Index{sizeof(Total)}, [&](char* memory) {
+          const MatrixRef<Total> parts{reinterpret_cast<Total*>(memory), rows, columns, 1, rows};
+          for_each_index(exec, "tessera::blas::reduce", rows * columns,
+                         ReduceToParts<Reduction, X, Y, Total>{x, y, parts});
+          using Join = JoinParts<Reduction, Total, R>;
+          kernel::launch_teams(
+              "tessera::blas::join", exec,
+              {columns, Join::max_threads, Join::max_threads * Index{sizeof(Total)}},
+              Join{parts, results});
+        });
+  }
 }
 
 /// Brings the results to the host, and so waits.

@@ -20,12 +20,13 @@ struct Coefficient {
   }
 };
 
-/// As in BLAS, an operand whose coefficient is zero is not read.
+/// As in BLAS, an operand whose coefficient is zero is not read. With no X, R = a.
 template <class R, class A, class X, class B>
 struct Update {
   static constexpr int max_threads = 256;
   static constexpr int min_teams = 1;
-  static constexpr int each = 4;  ///< The loads that a GPU's thread has in flight.
+  static constexpr int each = sizeof(R) < 8 ? 8 : 4;  ///< The entries of a GPU's thread.
+  static constexpr int tile = each * max_threads;
 
   MatrixRef<R> r;
   Coefficient<A> a;
@@ -39,26 +40,25 @@ struct Update {
     if (r.cols > 1 && r.col_stride < r.row_stride)
       *this = {r.transposed(), a, x.transposed(), b, true};
     const auto is_flat = [](const auto& m) { return m.col_stride == m.rows * m.row_stride; };
-    if (a.stride == 0 && b.stride == 0 && is_flat(r) && is_flat(x)) {
+    if (a.stride + b.stride == 0 && is_flat(r) && is_flat(x)) {
       x.rows = r.rows *= r.cols;
       x.cols = r.cols = 1;
     }
     if constexpr (kernel::is_gpu<Exec>) {
-      kernel::launch_teams(label, exec,
-                           {ceil_div(r.rows * r.cols, each * max_threads), max_threads}, *this);
+      kernel::launch_teams(label, exec, {ceil_div(r.rows * r.cols, tile), max_threads}, *this);
     } else {
       kernel::launch_ranges(label, exec, r.rows * r.cols, 64, *this);
     }
   }
 
   void operator()(Index begin, Index end) const {
+    const Update own = *this;  // Or each store might change the members.
     for (Index j = begin / r.rows; j * r.rows < end; ++j) {
       const Index first = greater(begin - j * r.rows, 0);
       const Index last = lesser(end - j * r.rows, r.rows);
-      if (turned && a.stride + b.stride > 0) {
-        for (Index i = first; i < last; ++i) r(i, j) = updated(a(i), b(i), i, j);
+      if (varies_by_row()) {
+        for (Index i = first; i < last; ++i) own.r(i, j) = own.updated(own.a(i), own.b(i), i, j);
       } else {
-        const Update own = *this;  // Or each store might change the members.
         const A alpha = a(j);
         const B beta = b(j);
         for (Index i = first; i < last; ++i) own.r(i, j) = own.updated(alpha, beta, i, j);
@@ -68,12 +68,22 @@ struct Update {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const Index first = team.index * tile;
+    const Index column = r.cols == 1 ? 0 : index_quotient(first, r.rows);
+    const Index top = first - column * r.rows;
     R values[each];
+    if (top + tile <= r.rows && !varies_by_row()) {  // Most tiles lie in one column.
+      const A alpha = a(column);
+      const B beta = b(column);
+      const auto row = [&](int k) { return top + team.rank + k * max_threads; };
+      unrolled<each>([&](auto k) { values[k] = updated(alpha, beta, row(k), column); });
+      return unrolled<each>([&](auto k) { r(row(k), column) = values[k]; });
+    }
     R* places[each] = {};
     unrolled<each>([&](auto k) {
-      const Index entry = (team.index * each + k) * max_threads + team.rank;
+      const Index entry = first + team.rank + k * max_threads;
       if (entry >= r.rows * r.cols) return;
-      const Index j = r.cols == 1 ? 0 : index_quotient(entry, r.rows);
+      const Index j = index_quotient(entry, r.rows);
       const Index i = entry - j * r.rows;
       values[k] = updated(a(turned ? i : j), b(turned ? i : j), i, j);
       places[k] = &r(i, j);
@@ -83,7 +93,12 @@ struct Update {
     });
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION bool varies_by_row() const {
+    return turned && a.stride + b.stride > 0;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION R updated(A alpha, B beta, Index i, Index j) const {
+    if (!x.data) return static_cast<R>(alpha);
     const X term = alpha == A{} ? X{} : x(i, j);
     const R old = beta == B{} ? R{} : r(i, j);
     return static_cast<R>(alpha * term + beta * old);

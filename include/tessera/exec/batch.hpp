@@ -16,7 +16,10 @@ namespace tessera::detail::kernel {
 template <class Job, bool InTeams>
 struct MemberWork {
   static constexpr int max_threads = InTeams ? 256 : 128;
-  static constexpr int min_teams = 1;
+  static constexpr int min_teams = [] {
+    if constexpr (requires { Job::min_teams; }) return Job::min_teams;
+    return 1;
+  }();
 
   Job job;
   int threads = max_threads;

@@ -14,15 +14,17 @@ inline void require_cuda(const char* routine, cudaError_t status) {
   fail<std::runtime_error>(routine, "CUDA: ", cudaGetErrorString(status));
 }
 
-/// Calls use(context) on exec's device. The context may be made while a graph is being captured:
-/// it is no part of the graph, so CUDA is told to allow its allocations.
+/// While it lasts, this thread may allocate beside the capture of a graph, which CUDA would
+/// otherwise abort. That is right for memory that is no part of the graph.
+struct RelaxedCapture {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
+  ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
+};
+
+/// Calls use(context) on exec's device, and makes the context if need be.
 template <class Context, class Use>
 void with_cuda_context(const char* routine, const Kokkos::Cuda& exec, const Use& use) {
-  struct RelaxedCapture {
-    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
-    ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
-  };
   require_cuda(routine, cudaSetDevice(exec.cuda_device()));
   const RelaxedCapture relaxed;
   PerDevice<Context>::with(exec.cuda_device(), use);

@@ -67,6 +67,10 @@ struct Launcher {
   template <class Kernel>
   static void run(const char* label, const Exec& exec, TeamShape shape, const Kernel& kernel) {
     using Functor = TeamFunctor<Exec, Kernel>;
+#if defined(KOKKOS_ENABLE_CUDA)
+    // Kokkos calls cudaMalloc for no bytes at each launch of teams.
+    [[maybe_unused]] const std::conditional_t<is_gpu<Exec>, RelaxedCapture, int> relaxed{};
+#endif
     constexpr Index max_league = Index{1} << 30;
     for (Index first = 0; first < shape.teams; first += max_league) {
       const auto league = static_cast<int>(lesser(shape.teams - first, max_league));
@@ -108,10 +112,10 @@ __global__ __launch_bounds__(Kernel::max_threads, MinTeams) void lean_teams(cons
 /// Only code that was compiled for Hopper or later waits for the kernel that it overlaps, whatever
 /// GPU it runs on.
 template <class Kernel>
-bool may_overlap(const char* label) {
-  static const bool waits = [label] {
+bool may_overlap(const char* routine) {
+  static const bool waits = [routine] {
     cudaFuncAttributes compiled{};
-    require_cuda(label, cudaFuncGetAttributes(&compiled, lean_teams<Kernel>));
+    require_cuda(routine, cudaFuncGetAttributes(&compiled, lean_teams<Kernel>));
     return compiled.ptxVersion >= 90;
   }();
   return waits;
@@ -122,7 +126,8 @@ bool may_overlap(const char* label) {
 template <class Kernel>
 void launch_lean_teams(const char* label, const Kokkos::Cuda& exec, TeamShape shape,
                        const Kernel& kernel) {
-  const auto check = [label](cudaError_t status) { require_cuda(label, status); };
+  const char* const routine = label + std::string_view("tessera::").size();
+  const auto check = [routine](cudaError_t status) { require_cuda(routine, status); };
   const arch::Gpu gpu = arch::gpu_of(exec);
   check(cudaSetDevice(exec.cuda_device()));
   // Always to the most, since other host threads may be launching the same kernel.
@@ -135,12 +140,13 @@ void launch_lean_teams(const char* label, const Kokkos::Cuda& exec, TeamShape sh
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{static_cast<unsigned>(lesser(shape.teams - first, max_grid)),
-                                    static_cast<unsigned>(shape.threads),
-                                    static_cast<std::size_t>(shape.scratch_bytes),
-                                    exec.cuda_stream(),
-                                    &early,
-                                    shape.overlap == Overlap::later && may_overlap<Kernel>(label)};
+    const cudaLaunchConfig_t config{
+        static_cast<unsigned>(lesser(shape.teams - first, max_grid)),
+        static_cast<unsigned>(shape.threads),
+        static_cast<std::size_t>(shape.scratch_bytes),
+        exec.cuda_stream(),
+        &early,
+        shape.overlap == Overlap::later && may_overlap<Kernel>(routine)};
     const cudaError_t status =
         cudaLaunchKernelEx(&config, lean_teams<Kernel>, kernel, first, shape.overlap);
     Kokkos::Tools::endParallelFor(id);

@@ -96,7 +96,7 @@ using LinearMap = std::function<void(T* x, T* y)>;
 
 /// The leading bits of the sizes of some rows, but for rows of zeros.
 struct SizeRange {
-  int least = std::numeric_limits<int>::max();
+  int least = Kokkos::Experimental::finite_max_v<int>;
   int most = 0;
   int bad_indices = 0;
 };

@@ -7,13 +7,37 @@
 /// The size of each row of an operator, which is the unit of its equation.
 namespace tessera::detail::kernel {
 
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void record_size(const RowSizes<T>& sizes, Index row, int bits) {
-  sizes.of_row[row] = from_leading_bits<real_t<T>>(bits);
-  // A stale bound costs only an atomic too many.
-  if (bits > Kokkos::atomic_load(&sizes.range->most)) Kokkos::atomic_max(&sizes.range->most, bits);
-  if (bits > 0 && bits < Kokkos::atomic_load(&sizes.range->least))
-    Kokkos::atomic_min(&sizes.range->least, bits);
+/// Stores the size that source(row, range) gives each row, and then their range.
+template <class T, class Source>
+struct RecordSizes {
+  using value_type = SizeRange;
+
+  RowSizes<T> sizes;
+  Source source;
+
+  KOKKOS_FUNCTION void operator()(Index row, SizeRange& range) const {
+    const int bits = source(row, range);
+    sizes.of_row[row] = from_leading_bits<real_t<T>>(bits);
+    if (bits > 0) join(range, {bits, bits, 0});
+  }
+  KOKKOS_FUNCTION void init(SizeRange& range) const { range = {}; }
+  KOKKOS_FUNCTION void join(SizeRange& range, const SizeRange& other) const {
+    range = {lesser(range.least, other.least), greater(range.most, other.most),
+             range.bad_indices | other.bad_indices};
+  }
+  KOKKOS_FUNCTION void final(SizeRange& range) const { *sizes.range = range; }
+};
+
+/// Waits for exec.
+template <class Exec, class T, class Source>
+SizeRange record_sizes(const Exec& exec, Index rows, const RowSizes<T>& sizes,
+                       const Source& source) {
+  SizeRange found;
+  if (rows == 0) return found;
+  Kokkos::parallel_reduce("tessera::krylov::row_sizes", IndexRange<Exec>(exec, 0, rows),
+                          RecordSizes<T, Source>{sizes, source});
+  fetch_elements(exec, sizes.range, 1, &found);
+  return found;
 }
 
 /// Finds the largest entry of each row of a matrix. It checks the indices on the way, which spares
@@ -21,9 +45,8 @@ KOKKOS_FORCEINLINE_FUNCTION void record_size(const RowSizes<T>& sizes, Index row
 template <class Value, class T, class Ordinal, class Offset>
 struct ScanRows {
   BsrRef<Value, Ordinal, Offset> a;
-  RowSizes<T> sizes;
 
-  KOKKOS_FUNCTION void operator()(Index row) const {
+  KOKKOS_FUNCTION int operator()(Index row, SizeRange& range) const {
     const Index block_row = index_quotient(row, a.block_size);
     const auto i = static_cast<int>(row - block_row * a.block_size);
     const auto begin = static_cast<Index>(a.row_offsets[block_row]);
@@ -38,8 +61,8 @@ struct ScanRows {
       for (int j = 0; j < a.block_size; ++j)
         bits = greater(bits, size_bits(static_cast<T>(entries[j * a.col_stride()])));
     }
-    record_size(sizes, row, bits);
-    if (!valid) Kokkos::atomic_store(&sizes.range->bad_indices, 1);
+    if (!valid) range.bad_indices = 1;
+    return bits;
   }
 };
 
@@ -48,9 +71,7 @@ struct NativeRowSizes {
   static void run(const Exec& exec, const RowSizesProblem<Value, T, Ordinal, Offset>& problem,
                   const Options& /*options*/) {
     const auto& [routine, a, sizes, found] = problem;
-    for_each_index(exec, "tessera::krylov::row_sizes", a.shape().rows,
-                   ScanRows<Value, T, Ordinal, Offset>{a, sizes});
-    fetch_elements(exec, sizes.range, 1, &found);
+    found = record_sizes(exec, a.shape().rows, sizes, ScanRows<Value, T, Ordinal, Offset>{a});
     if (found.bad_indices != 0) require_valid_structure(routine, exec, a);
   }
 };
@@ -60,12 +81,10 @@ struct NativeRowSizes {
 template <class T>
 struct ProbeRows {
   const T* product;
-  RowSizes<T> sizes;
-  bool is_first;
+  const T* earlier;  ///< The sizes so far, or null.
 
-  KOKKOS_FUNCTION void operator()(Index row) const {
-    record_size(sizes, row,
-                greater(size_bits(product[row]), is_first ? 0 : size_bits(sizes.of_row[row])));
+  KOKKOS_FUNCTION int operator()(Index row, SizeRange& /*range*/) const {
+    return greater(size_bits(product[row]), earlier ? size_bits(earlier[row]) : 0);
   }
 };
 

@@ -56,9 +56,9 @@ class Scaling {
   Scaling(KrylovSpace<Exec, T>& space, const KrylovProblem<T>& problem, T* own, T* spare)
       : preconditioner(problem.m.apply), space_(space), sizes_(own) {
     T* const weights = space.after(own, 1);
-    if (problem.m.scan_rows) problem.m.scan_rows(fresh_sizes());  // Only for its indices.
+    if (problem.m.scan_rows) problem.m.scan_rows(sizes());  // Only for its indices.
     const SizeRange found =
-        problem.a.scan_rows ? problem.a.scan_rows(fresh_sizes()) : probe(problem, weights, spare);
+        problem.a.scan_rows ? problem.a.scan_rows(sizes()) : probe(problem, weights, spare);
     space.copy(problem.b, space.column(spare), 1);
     b_norm = space.destroy_for_norm(spare).value_or(1);  // The first residual will show a NaN.
     if (b_norm == 0) return;
@@ -98,11 +98,7 @@ class Scaling {
   /// Beyond this, D takes the place of an identity preconditioner, which would hardly converge.
   static constexpr long double unpreconditioned_spread = 256;
 
-  RowSizes<T> fresh_sizes() const {
-    const SizeRange empty;
-    store_elements(space_.exec(), &empty, 1, space_.size_range());
-    return {sizes_, space_.size_range()};
-  }
+  RowSizes<T> sizes() const { return {sizes_, space_.size_range()}; }
 
   /// Multiplies by random vectors until the rows look alike, or cancellation is too unlikely a
   /// cause of their difference.
@@ -111,8 +107,8 @@ class Scaling {
     for (int probes = 0; probes < most_probes; ++probes) {
       space_.for_each_entry(FillRandom<T>{random, probes});
       problem.a.apply(random, product);
-      space_.for_each_entry(ProbeRows<T>{product, fresh_sizes(), probes == 0});
-      fetch_elements(space_.exec(), space_.size_range(), 1, &found);
+      found = record_sizes(space_.exec(), problem.x.rows, sizes(),
+                           ProbeRows<T>{product, probes > 0 ? sizes_ : nullptr});
       if (found.most == 0 || from_leading_bits<Real>(found.most) <
                                  probed_spread * from_leading_bits<Real>(found.least))
         return {found.most, found.most};

@@ -123,7 +123,7 @@ class HostBand {
     std::vector<int> bits(n_);
     for_each_entry([&](Index i, Index j) { bits[i] = greater(bits[i], size_bits(a_(i, j))); });
     std::vector<Real> scales(n_);
-    std::ranges::transform(bits, scales.begin(), normalizing_scale<Real>);
+    for (Index i = 0; i < n_; ++i) scales[i] = normalizing_scale<Real>(bits[i]);
     for_each_entry([&](Index i, Index j) { a_(i, j) *= scales[i]; });
     return scales;
   }

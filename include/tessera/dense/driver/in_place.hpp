@@ -61,6 +61,9 @@ template <class Algorithm, class Entry, class Step>
 struct TinySystems {
   static constexpr const char* routine = "dense::tiny";
   static constexpr int order = 2;
+  /// The rare paths of gels would otherwise take the registers of half the threads.
+  static constexpr int min_teams =
+      Algorithm::method == Method::reflection && !is_complex<Entry> ? 8 : 1;
 
   Algorithm algorithm;
   Systems<Entry, Step> systems;
@@ -80,9 +83,37 @@ struct TinySystems {
     MatrixRef<Step> steps = sized(systems.steps, systems.steps.cols);
     [[maybe_unused]] int pivots[order];
     if constexpr (has_own_pivots<Algorithm>) steps = {pivots, order, 1, 1, 1};
-    const auto info = algorithm.template run<Blocking{order, order, 0}>(
-        thread, sized(systems.a, order), sized(systems.b, systems.b.cols > 0 ? 1 : 0), steps);
-    if (systems.info.data) systems.info.data[p * systems.info.batch_stride] = info.of[0];
+    const auto a = sized(systems.a, order);
+    const auto b = sized(systems.b, systems.b.cols > 0 ? 1 : 0);
+    int info = 0;
+    if (steps.cols > 0 || !solve_least_squares_in_registers(a, b))
+      info = algorithm.template run<cut>(thread, a, b, steps).of[0];
+    if (systems.info.data) systems.info.data[p * systems.info.batch_stride] = info;
+  }
+
+ private:
+  static constexpr Blocking cut{order, order, 0};
+
+  /// False, with nothing written, for another algorithm or an unusual problem.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static bool solve_least_squares_in_registers(
+      [[maybe_unused]] const MatrixRef<Entry>& a, [[maybe_unused]] const MatrixRef<T>& b) {
+    if constexpr (Algorithm::method == Method::reflection) {
+      if (b.cols == 0) return false;
+      constexpr int entries = order * (order + 1);
+      const auto given = [&](int e) -> T& {
+        return e < order * order ? a(e % order, e / order) : b(e % order, 0);
+      };
+      T copy[entries];
+      unrolled<entries>([&](auto e) { copy[e] = given(e); });
+      const MatrixRef<T, int> both{copy, order, order + 1, 1, order};
+      if (!Algorithm::template solve_if_usual<cut>(both.columns(0, order), both.columns(order, 1)))
+        return false;
+      unrolled<entries>([&](auto e) { given(e) = copy[e]; });
+      return true;
+    } else {
+      return false;
+    }
   }
 };
 

@@ -11,7 +11,6 @@ inline constexpr int heavy_row_octaves = 12;
 template <class T, class I>
 KOKKOS_FORCEINLINE_FUNCTION int exponent_of_row(const MatrixRef<T, I>& a, I i) {
   int bits = 0;
-  TESSERA_NO_UNROLL
   for (I j = 0; j < a.cols; ++j) bits = greater(bits, size_bits(a(i, j)));
   return bits == 0 ? 0 : 1 + (bits >> (is_double<T> ? 20 : 23));
 }
@@ -52,17 +51,22 @@ TESSERA_OUT_OF_LINE bool is_dependent(const MatrixRef<T, I> a, I k) {
 /// rounding.
 template <class T, class I>
 KOKKOS_FORCEINLINE_FUNCTION bool is_suspect(const MatrixRef<T, I>& a, I k) {
-  real_t<T> largest = 0;
-  TESSERA_NO_UNROLL
-  for (I i = 0; i < k; ++i) largest = greater(largest, pivot_size(a(i, k)));
+  int bits = 0;
+  for (I i = 0; i < k; ++i) bits = greater(bits, size_bits(a(i, k)));
+  const auto largest = from_leading_bits<real_t<T>>(bits);
   return !is_positive(pivot_size(a(k, k)) - largest * (is_double<T> ? 0x1p-20F : 0x1p-9F));
+}
+
+template <class Workers, class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION bool has_suspect(const Workers& workers, const MatrixRef<T, I> a) {
+  return workers.sum(a.cols, [&](I k) { return int{is_suspect(a, k)}; }) > 0;
 }
 
 /// The first column of factors that depends on those before it or has a NaN, or else a.cols.
 template <class Workers, class T, class I>
 KOKKOS_FORCEINLINE_FUNCTION I first_dependent_column(const Workers& workers,
                                                      const MatrixRef<T, I> a) {
-  const bool any_suspect = workers.sum(a.cols, [&](I k) { return int{is_suspect(a, k)}; }) > 0;
+  const bool any_suspect = has_suspect(workers, a);
   bool any_beside = any_suspect;  // Other problems in a warp must make the same calls.
   if constexpr (requires { workers.any(true); }) any_beside = workers.any(any_suspect);
   if (!any_beside) [[likely]]
@@ -93,20 +97,27 @@ class LeastSquaresProblem {
                                                   const MatrixRef<T, I>& b)
       : a_(a), b_(b) {}
 
+  /// Whether it may need scaling or row pivoting.
+  template <class Workers>
+  KOKKOS_FORCEINLINE_FUNCTION bool is_unusual(const Workers& workers) const {
+    const MatrixRef<T, I> a = a_;
+    const MatrixRef<T, I> b = b_;
+    const int first = exponent_of_row(a, I{0});
+    return workers.sum(a.rows, [&](I i) {
+      const int own = exponent_of_row(a, i);
+      const bool stands_out =
+          own > 0 && a.cols > 1 && Kokkos::abs(own - first) > heavy_row_octaves / 2;
+      return int{stands_out || scale_for(own) != 1 || scale_for(exponent_of_row(b, i)) < 1};
+    }) > 0;
+  }
+
   /// Only an unusual problem is changed, and by one worker alone, since those of other problems may
   /// share the barriers.
   template <class Workers>
   KOKKOS_FORCEINLINE_FUNCTION void prepare(const Workers& workers) {
     const MatrixRef<T, I> a = a_;
     const MatrixRef<T, I> b = b_;
-    const int first = exponent_of_row(a, I{0});
-    const bool is_unusual = workers.sum(a.rows, [&](I i) {
-      const int own = exponent_of_row(a, i);
-      const bool stands_out =
-          own > 0 && a.cols > 1 && Kokkos::abs(own - first) > heavy_row_octaves / 2;
-      return int{stands_out || scale_for(own) != 1 || scale_for(exponent_of_row(b, i)) < 1};
-    }) > 0;
-    if (is_unusual) [[unlikely]]
+    if (is_unusual(workers)) [[unlikely]]
       done_ = choose(a, b);
     workers.barrier();
     if (done_.scales() || done_.pivots_rows) [[unlikely]]

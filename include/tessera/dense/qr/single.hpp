@@ -18,6 +18,34 @@ struct FactorQr {
     const bool solves = taus.cols == 0 && steps > 0;
     LeastSquaresProblem<T, I> problem{a, b};
     if (solves) problem.prepare(workers);
+    factor<Cut>(workers, a, b, taus);
+    Info<T> info;
+    if (!solves) return info;
+    if (const I k = first_dependent_column(workers, a); k < steps)
+      info.of[0] = static_cast<int>(k + 1);
+    solve_triangle<Cut>(workers, {.upper = true}, a.top_rows(steps), b.top_rows(steps));
+    problem.finish(workers);
+    return info;
+  }
+
+  /// gels on a square copy in registers, which no call out of line could reach. False if the
+  /// problem needs one.
+  template <Blocking Cut, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static bool solve_if_usual(const MatrixRef<T, int>& a,
+                                                         const MatrixRef<T, int>& b) {
+    const OneThread alone;
+    if (LeastSquaresProblem<T, int>{a, b}.is_unusual(alone)) return false;
+    factor<Cut>(alone, a, b, MatrixRef<T, int>{});
+    if (has_suspect(alone, a)) return false;
+    solve_triangle<Cut>(alone, {.upper = true}, a, b);
+    return true;
+  }
+
+ private:
+  template <Blocking Cut, class Workers, class T, class I, class Taus>
+  KOKKOS_FORCEINLINE_FUNCTION static void factor(const Workers& workers, const MatrixRef<T, I>& a,
+                                                 const MatrixRef<T, I>& b, const Taus& taus) {
+    const I steps = lesser(a.rows, a.cols);
     TESSERA_NO_UNROLL
     for (I first = 0; first < steps; first += Cut.own_rows == 0 ? 1 : Cut.width) {
       if constexpr (Cut.own_rows == 0) {
@@ -26,13 +54,6 @@ struct FactorQr {
         QrPanel<Cut, T, I>::run(workers, a, b, taus, first, lesser(steps - first, Cut.width));
       }
     }
-    Info<T> info;
-    if (!solves) return info;
-    if (const I k = first_dependent_column(workers, a); k < steps)
-      info.of[0] = static_cast<int>(k + 1);
-    solve_triangle<Cut>(workers, {.upper = true}, a.top_rows(steps), b.top_rows(steps));
-    problem.finish(workers);
-    return info;
   }
 };
 

@@ -1,10 +1,9 @@
 # tessera_bench holds double alone, so that a first run compiles quickly; tessera_bench_all holds
-# every scalar of TESSERA_ETI_SCALARS. They share all but the calls into Tessera.
+# every scalar of TESSERA_ETI_SCALARS, and the calls inside a user's kernel.
+# They share all but the calls into Tessera.
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
-# A header, because Kokkos' nvcc_wrapper mangles quoted definitions.
-configure_file(build_facts.hpp.in generated/build_facts.hpp @ONLY)
 
 # Makes a target one translation unit: parsing Kokkos or the standard library costs more than most
 # of these sources do.
@@ -30,7 +29,7 @@ target_link_libraries(tessera_bench_device PRIVATE Kokkos::kokkos tessera_build_
 
 # A routine's folder holds routines.cpp, its descriptors, which call Tessera; the rest is host code.
 file(GLOB case_sources CONFIGURE_DEPENDS harness/*.cpp survey/*.cpp dense/*/*.cpp banded/*/*.cpp
-     sparse/*/*.cpp)
+     sparse/*/*.cpp in_kernel/describe.cpp)
 set(descriptors ${case_sources})
 list(FILTER descriptors INCLUDE REGEX "/routines\\.cpp$")
 list(REMOVE_ITEM case_sources ${descriptors})
@@ -46,9 +45,19 @@ add_library(tessera_bench_peers OBJECT peers/peers.cpp)
 tessera_bench_host_target(tessera_bench_peers -O2)
 include(peers/Peers.cmake)
 
+add_library(tessera_bench_in_kernel STATIC EXCLUDE_FROM_ALL in_kernel/native.cpp in_kernel/spelled.cpp)
+tessera_bench_target(tessera_bench_in_kernel)
+set_target_properties(tessera_bench_in_kernel PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(tessera_bench_in_kernel PRIVATE Tessera::compat tessera_build_flags)
+include(peers/KokkosKernels.cmake)
+
+# A header, because Kokkos' nvcc_wrapper mangles quoted definitions.
+configure_file(build_facts.hpp.in generated/build_facts.hpp @ONLY)
+
+# Further arguments are further sources.
 function(tessera_bench_program target kernels)
   add_library(${target}_calls OBJECT device/calls.cpp device/compat.cpp device/files.cpp
-                                     device/in_kernel.cpp device/solves.cpp ${descriptors})
+                                     device/in_kernel.cpp device/solves.cpp ${descriptors} ${ARGN})
   tessera_bench_target(${target}_calls)
   target_link_libraries(${target}_calls PRIVATE ${kernels} Tessera::compat tessera_build_flags
                                                 tessera_bench_peers ZLIB::ZLIB)
@@ -57,8 +66,9 @@ function(tessera_bench_program target kernels)
                                           tessera_bench_front tessera_bench_peers)
 endfunction()
 
-tessera_bench_program(tessera_bench Tessera::eti_double)
+tessera_bench_program(tessera_bench Tessera::eti_double in_kernel/left_out.cpp)
 tessera_bench_program(tessera_bench_all Tessera::eti)
+target_link_libraries(tessera_bench_all PRIVATE tessera_bench_in_kernel)
 set_target_properties(tessera_bench_all tessera_bench_all_calls PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_subdirectory(costs)

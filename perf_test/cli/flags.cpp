@@ -168,10 +168,10 @@ void add_flags(CLI::App& app, SolverSweep& sweep) {
   add_choices(
       app, "--routines", sweep.routines, names,
       lines   ? "axis0 to axis2 are LineSolver's, along the slowest to the fastest axis of a box"
-      : bands ? "pbtrs_shared has one factor for the whole batch; team_pbtrf is team::pbtrf; "
-                "pt has kd = 1, and gb kl = ku = kd"
-              : "mixed_ ones have every order from 2 to n, column-major; team_gesv is "
-                "team::getrf and team::getrs");
+      : bands ? "_shared ones have one factor for the whole batch; serial_ and team_ ones are "
+                "called in a user's kernel; pt has kd = 1, and gb kl = ku = kd"
+              : "mixed_ ones have every order from 2 to n, column-major; serial_ and team_ ones "
+                "are called in a user's kernel");
   if (bands) add_list(app, "--kd", sweep.kds, "Off-diagonals; each may be FIRST:LAST[:STEP]");
   if (lines) add_list(app, "--block-sizes", sweep.kds, "Of bttrf and bttrs, whose n counts blocks");
   add_list(app, "--n", sweep.ns, bands ? "Orders [32 kd, and at least 128]" : "Orders");

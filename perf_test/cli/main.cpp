@@ -13,7 +13,7 @@
 namespace tessera::bench {
 namespace {
 
-enum ExitStatus { success, failure, bad_flag, missing_scalar };
+enum ExitStatus { success, failure, bad_flag, missing_kernels };
 
 Jobs tour_jobs(const Settings& settings) {
   SolveSweep solve;
@@ -187,8 +187,8 @@ int main(int argc, char** argv) {
     if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw std::runtime_error("cannot write to the standard output");
     return status;
-  } catch (const bench::library::MissingScalar& error) {
-    return bench::complain(error, bench::missing_scalar);
+  } catch (const bench::library::MissingKernels& error) {
+    return bench::complain(error, bench::missing_kernels);
   } catch (const std::exception& error) {
     return bench::complain(error, bench::failure);
   }

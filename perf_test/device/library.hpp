@@ -14,11 +14,12 @@
 /// The calls under test, for the scalars whose Tessera::eti libraries the program links.
 namespace tessera::bench::library {
 
-struct MissingScalar : std::runtime_error {
+/// The larger program, tessera_bench_all, has them.
+struct MissingKernels : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Throws MissingScalar unless this program holds the kernels for `type`.
+/// Throws MissingKernels unless this program holds the kernels for `type`.
 void require_scalar(ScalarType type);
 
 struct Call {

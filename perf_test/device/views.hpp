@@ -70,7 +70,7 @@ std::invoke_result_t<Visit, double> for_scalar(ScalarType type, const Visit& vis
   if (type == ScalarType::complex_double) return visit(Kokkos::complex<double>{});
 #endif
   if (type == ScalarType::real_double) return visit(double{});
-  throw MissingScalar(
+  throw MissingKernels(
       "this program was built without that scalar; the target tessera_bench_all has every scalar "
       "of TESSERA_ETI_SCALARS");
 }

@@ -6,6 +6,7 @@
 #include "device/runtime.hpp"
 #include "harness/limits.hpp"
 #include "harness/sizes.hpp"
+#include "in_kernel/calls.hpp"
 #include "tessera/core/error.hpp"
 
 namespace tessera::bench {
@@ -41,6 +42,7 @@ Case describe(const Routine& routine, const SolverCase& shape, const Words& choi
 Job solver_job(const Routine& routine, SolverCase shape, const Words& choice,
                const Settings& settings) {
   library::require_scalar(shape.type);
+  if (routine.is_in_kernel) in_kernel::native_calls();  // Throws before any work, if it must.
   if (shape.batch == 0) {
     // Sized by the matrices alone, so that a factorization and its solve get the same batch.
     const double each =

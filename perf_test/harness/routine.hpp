@@ -49,6 +49,7 @@ struct Routine {
   bool shares_matrix = false;
   bool has_triangle = structure != Structure::dense;
   bool has_one_side = false;  ///< Whatever the sweep asks for.
+  bool is_in_kernel = false;  ///< Only tessera_bench_all has its calls.
   std::string command = structure == Structure::dense ? "dense" : "band";
 
   bool has_width() const { return structure == Structure::band || structure == Structure::blocks; }

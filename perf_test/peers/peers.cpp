@@ -1,5 +1,6 @@
 #include "peers/peers.hpp"
 
+#include "build_facts.hpp"
 #include "peers/vendors.hpp"
 
 namespace tessera::bench::peers {
@@ -66,6 +67,8 @@ std::vector<std::string> versions() {
   std::vector<std::string> found;
   found.reserve(vendors.size());
   for (const Vendor& vendor : vendors) found.push_back(vendor.version());
+  if (const std::string incumbent{TESSERA_BENCH_INCUMBENT_VERSION}; !incumbent.empty())
+    found.push_back("Kokkos Kernels " + incumbent);
   return found;
 }
 

@@ -87,7 +87,9 @@ SolverSweep draw_solver(Dice& dice, const Words& scalars, const Routine& routine
 
 Words surveyed_routines() {
   Words names{"gemm", "spmv"};
-  for (const auto& [name, routine] : routines()) names.push_back(name);
+  for (const auto& [name, routine] : routines()) {
+    if (!routine.is_in_kernel) names.push_back(name);
+  }
   return names;
 }
 

@@ -69,6 +69,7 @@ class CommandLine(unittest.TestCase):
     def test_the_line_solvers_are_verified(self):
         flags = "--n 1,20 --nrhs 2 --layouts left,right"
         self.assertEqual(len(self.cases(f"lines {flags}")), 28)
+        self.assertEqual(len(self.cases(f"band --routines pttrs_shared {flags}")), 4)
         self.assertEqual(len(self.cases("lines --routines axis1_periodic --n 2,20")), 2)
         self.assertEqual(len(self.cases(f"band --routines to_band --kd 3 {flags}")), 4)
 

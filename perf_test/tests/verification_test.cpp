@@ -103,7 +103,7 @@ TEST_F(BenchVerification, CatchesOneWrongEntryOfADenseFactor) {
 
 TEST_F(BenchVerification, PassesADenseSolverOnlyOnceItHasRun) {
   for (const auto& [name, routine] : routines()) {
-    if (routine.structure != Structure::dense) continue;
+    if (routine.structure != Structure::dense || routine.is_in_kernel) continue;
     SCOPED_TRACE(name);
     const device::Scope scope;
     const Entry entry =

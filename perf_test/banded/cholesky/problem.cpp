@@ -182,8 +182,8 @@ BandProblem allocate(BandRoutine routine, const SolverCase& shape, bool shared) 
           device::allocate(type, batch, n, nrhs, layout), device::allocate_array<int>(batch)};
 }
 
-BandProblem allocate_systems(const SolverCase& shape) {
-  BandProblem problem = allocate(BandRoutine::pbsv, shape);
+BandProblem allocate_systems(const SolverCase& shape, bool shared) {
+  BandProblem problem = allocate(BandRoutine::pbsv, shape, shared);
   problem.solution_only = true;
   return problem;
 }

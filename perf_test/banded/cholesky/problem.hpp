@@ -30,7 +30,7 @@ struct BandProblem {
 
 BandProblem allocate(BandRoutine routine, const SolverCase& shape, bool shared = false);
 /// The same systems for a solver that is not Cholesky's. It reads them once they are prepared.
-BandProblem allocate_systems(const SolverCase& shape);
+BandProblem allocate_systems(const SolverCase& shape, bool shared = false);
 
 /// Fills the operands and works out what the result must be.
 Check prepare(const BandProblem& problem);

@@ -2,6 +2,7 @@
 
 #include "banded/cholesky/problem.hpp"
 #include "device/views.hpp"
+#include "in_kernel/calls.hpp"
 #include "peers/solvers.hpp"
 #include "tessera/band.hpp"
 
@@ -128,7 +129,26 @@ Routine describe_team_pbtrf() {
   return routine;
 }
 
-const Register described{describe_team_pbtrf(), describe("pbtrf", BandRoutine::pbtrf),
+Routine describe_serial(const char* name, BandRoutine routine, bool shared = false) {
+  Routine serial =
+      in_kernel::describe(name, describe(name, routine, shared), [=](const SolverCase& shape) {
+        const BandProblem p = allocate(routine, shape, shared);
+        return
+            [operands =
+                 in_kernel::Operands{.layout = shape.layout, .a = p.ab, .b = p.b, .info = p.info},
+             check = prepare(p)](const in_kernel::Call& call) {
+              return Entry{std::bind_front(call.launch, operands), check};
+            };
+      });
+  serial.has_one_side = true;
+  return serial;
+}
+
+const Register described{describe_team_pbtrf(),
+                         describe_serial("serial_pbtrf", BandRoutine::pbtrf),
+                         describe_serial("serial_pbtrs", BandRoutine::pbtrs),
+                         describe_serial("serial_pbtrs_shared", BandRoutine::pbtrs, true),
+                         describe("pbtrf", BandRoutine::pbtrf),
                          describe("pbtrs", BandRoutine::pbtrs),
                          describe("pbtrs_shared", BandRoutine::pbtrs, true),
                          describe("pbsv", BandRoutine::pbsv)};

@@ -2,6 +2,7 @@
 
 #include "banded/lu/problem.hpp"
 #include "device/views.hpp"
+#include "in_kernel/calls.hpp"
 #include "peers/solvers.hpp"
 #include "tessera/band_lu.hpp"
 
@@ -72,7 +73,25 @@ Contenders contenders(const SolverCase& shape, [[maybe_unused]] bool with_peers)
   return all;
 }
 
-const Register described{describe_lu("gbtrf", true, false, contenders<false>),
+Routine describe_serial(const char* name, bool factors) {
+  Routine serial = in_kernel::describe(
+      name, describe_lu(name, factors, !factors, {}), [=](const SolverCase& shape) {
+        return [=, p = LuProblem(shape, 0)](const in_kernel::Call& call) {
+          const in_kernel::Operands operands{
+              .layout = shape.layout, .a = p.a, .b = p.b, .steps = p.pivots};
+          const in_kernel::Call factor =
+              factors ? call : in_kernel::native_calls().find("serial_gbtrf")->second;
+          return p.entry(std::bind_front(factor.launch, operands),
+                         std::bind_front(call.launch, operands));
+        };
+      });
+  serial.has_one_side = true;
+  return serial;
+}
+
+const Register described{describe_serial("serial_gbtrf", true),
+                         describe_serial("serial_gbtrs", false),
+                         describe_lu("gbtrf", true, false, contenders<false>),
                          describe_lu("gbtrs", false, true, contenders<false>),
                          describe_lu("gbsv", true, true, contenders<true>)};
 

@@ -3,6 +3,7 @@
 #include "banded/cholesky/problem.hpp"
 #include "device/operations.hpp"
 #include "device/views.hpp"
+#include "in_kernel/calls.hpp"
 #include "peers/solvers.hpp"
 #include "tessera/tridiagonal.hpp"
 
@@ -65,7 +66,10 @@ struct Problem {
 
  private:
   Array column() const {
-    return device::allocate(systems.ab.type, systems.ab.batch, systems.n(), 1, layout);
+    const Array& ab = systems.ab;
+    const Array own =
+        device::allocate(ab.type, ab.is_shared() ? 1 : ab.batch, systems.n(), 1, layout);
+    return ab.is_shared() ? own.shared_by(ab.batch) : own;
   }
 
   /// y += alpha * op(M) x, where M holds `entries` at `distance` below its diagonal.
@@ -86,9 +90,9 @@ struct Problem {
 
 /// `run` gets the problem and whether to factor.
 template <class Run>
-Entry entry_of(bool factors, const SolverCase& shape, const Run& run) {
+Entry entry_of(bool factors, const SolverCase& shape, const Run& run, bool shared = false) {
   if (is_complex(shape.type)) throw Refusal("it is timed for real scalars only");
-  const Problem problem{shape.layout, allocate_systems(shape)};
+  const Problem problem{shape.layout, allocate_systems(shape, shared)};
   problem.load();
   if (factors)
     return {run(problem, true),
@@ -99,14 +103,18 @@ Entry entry_of(bool factors, const SolverCase& shape, const Run& run) {
 
 template <class T>
 std::function<void()> own_call(const Problem& problem, bool factors) {
-  const auto d = columns_view<T>(problem.d);
-  const auto e = columns_view<T>(problem.e);
+  const bool shared = problem.d.is_shared();
+  const auto d = columns_view<T>(shared ? problem.d.shared_by(1) : problem.d);
+  const auto e = columns_view<T>(shared ? problem.e.shared_by(1) : problem.e);
   if (factors)
     return [=, info = Flat<int>(problem.systems.info, d.extent(0))] {
       batched::pttrf(Exec(), d, e, info);
     };
-  return
-      [=, b = batch_view<T>(problem.systems.b)] { batched::pttrs(Exec(), Uplo::lower, d, e, b); };
+  return [=, b = batch_view<T>(problem.systems.b)] {
+    if (!shared) return batched::pttrs(Exec(), Uplo::lower, d, e, b);
+    batched::pttrs(Exec(), Uplo::lower, Kokkos::subview(d, 0, Kokkos::ALL),
+                   Kokkos::subview(e, 0, Kokkos::ALL), b);
+  };
 }
 
 #if defined(TESSERA_BENCH_MKL)
@@ -124,15 +132,18 @@ std::function<void()> mkl_loop(const Problem& problem, bool factors) {
 }
 #endif
 
+Contender own_contender(bool factors, const SolverCase& shape, bool shared = false) {
+  return {own_library, "batched", [=] {
+            Entry entry = for_scalar(shape.type, [&](auto zero) {
+              return entry_of(factors, shape, own_call<detail::real_t<decltype(zero)>>, shared);
+            });
+            entry.backend = name(Backend::native);
+            return entry;
+          }};
+}
+
 Contenders contenders(bool factors, const SolverCase& shape, [[maybe_unused]] bool with_peers) {
-  const auto own = [=] {
-    Entry entry = for_scalar(shape.type, [&](auto zero) {
-      return entry_of(factors, shape, own_call<detail::real_t<decltype(zero)>>);
-    });
-    entry.backend = name(Backend::native);
-    return entry;
-  };
-  Contenders all{{own_library, "batched", own}};
+  Contenders all{own_contender(factors, shape)};
 #if defined(TESSERA_BENCH_MKL)
   const auto loop =
       is_single(shape.type) ? mkl_loop<float, spttrf, spttrs> : mkl_loop<double, dpttrf, dpttrs>;
@@ -160,7 +171,33 @@ Routine describe(const char* name, bool factors) {
       .contenders = std::bind_front(contenders, factors)};
 }
 
-const Register described{describe("pttrf", true), describe("pttrs", false)};
+Routine describe_shared() {
+  Routine routine = describe("pttrs_shared", false);
+  routine.shares_matrix = true;
+  routine.contenders = [](const SolverCase& shape, bool /*with_peers*/) {
+    return Contenders{own_contender(false, shape, true)};
+  };
+  return routine;
+}
+
+Routine describe_serial(const char* name, bool factors) {
+  Routine serial = in_kernel::describe(name, describe(name, factors), [=](const SolverCase& shape) {
+    return [=](const in_kernel::Call& call) {
+      return entry_of(factors, shape, [&](const Problem& p, bool factoring) {
+        return std::function<void()>(std::bind_front(
+            factoring == factors ? call.launch
+                                 : in_kernel::native_calls().find("serial_pttrf")->second.launch,
+            in_kernel::Operands{.layout = shape.layout, .a = p.d, .b = p.systems.b, .x = p.e}));
+      });
+    };
+  });
+  serial.has_one_side = true;
+  return serial;
+}
+
+const Register described{describe_shared(), describe_serial("serial_pttrf", true),
+                         describe_serial("serial_pttrs", false), describe("pttrf", true),
+                         describe("pttrs", false)};
 
 }  // namespace
 }  // namespace tessera::bench::tridiagonal

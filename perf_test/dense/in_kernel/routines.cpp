@@ -1,98 +1,16 @@
-// The descriptors of dense routines inside a user's kernel, in double, by their own names and by
-// Kokkos Kernels'.
-
-#include <KokkosBatched_Gemv_Decl.hpp>
-#include <KokkosBatched_LU_Decl.hpp>
-#include <KokkosBatched_SolveLU_Decl.hpp>
+// The descriptors of dense routines inside a user's kernel.
 
 #include "dense/solvers/problem.hpp"
+#include "device/operations.hpp"
+#include "device/runtime.hpp"
 #include "device/views.hpp"
-#include "tessera/gemv.hpp"
-#include "tessera/lu.hpp"
+#include "in_kernel/calls.hpp"
 
-namespace tessera::bench::in_kernel {
+namespace tessera::bench::dense_in_kernel {
 namespace {
 
 using namespace library;
-using Member = Kokkos::TeamPolicy<Exec>::member_type;
-using Plain = KokkosBatched::Trans::NoTranspose;
-using Unblocked = KokkosBatched::Algo::Level3::Unblocked;
-
-/// The operands of one member.
-struct System {
-  Strided<double**> a;
-  Strided<int*> pivots;
-  Strided<double**> b;
-  Strided<double*> x;
-  Strided<double*> y;
-};
-
-struct TeamGesv {
-  KOKKOS_FUNCTION static void run(const Member& member, const System& own) {
-    team::getrf(member, own.a, own.pivots);
-    team::getrs(member, Op::none, own.a, own.pivots, own.b);
-  }
-};
-
-template <bool Compat>
-struct UnpivotedLu {
-  KOKKOS_FUNCTION static void run(const System& own) {
-    if constexpr (Compat) {
-      KokkosBatched::SerialLU<Unblocked>::invoke(own.a);
-      KokkosBatched::SerialSolveLU<Plain, Unblocked>::invoke(own.a, own.b);
-    } else {
-      serial::getrf(own.a, NoPivoting{});
-      serial::getrs(Op::none, own.a, NoPivoting{}, own.b);
-    }
-  }
-  KOKKOS_FUNCTION static void run(const Member& member, const System& own) {
-    if constexpr (Compat) {
-      KokkosBatched::TeamLU<Member, Unblocked>::invoke(member, own.a);
-      KokkosBatched::TeamSolveLU<Member, Plain, Unblocked>::invoke(member, own.a, own.b);
-    } else {
-      team::getrf(member, own.a, NoPivoting{});
-      team::getrs(member, Op::none, own.a, NoPivoting{}, own.b);
-    }
-  }
-};
-
-template <bool Compat>
-struct Product {
-  KOKKOS_FUNCTION static void run(const System& own) {
-    if constexpr (Compat) {
-      KokkosBatched::SerialGemv<Plain, Unblocked>::invoke(1.0, own.a, own.x, 1.0, own.y);
-    } else {
-      serial::gemv(Op::none, 1, own.a, own.x, 1, own.y);
-    }
-  }
-  KOKKOS_FUNCTION static void run(const Member& member, const System& own) {
-    if constexpr (Compat) {
-      KokkosBatched::TeamGemv<Member, Plain, Unblocked>::invoke(member, 1.0, own.a, own.x, 1.0,
-                                                                own.y);
-    } else {
-      team::gemv(member, Op::none, 1, own.a, own.x, 1, own.y);
-    }
-  }
-};
-
-template <class Calls>
-struct UsersKernel {
-  Strided<double***> a;
-  Strided<int**> pivots;
-  Strided<double***> b;
-  Strided<double**> x;
-  Strided<double**> y;
-
-  KOKKOS_FORCEINLINE_FUNCTION System at(Index p) const {
-    using Kokkos::ALL, Kokkos::subview;
-    return {subview(a, p, ALL, ALL), subview(pivots, p, ALL), subview(b, p, ALL, ALL),
-            subview(x, p, ALL), subview(y, p, ALL)};
-  }
-  KOKKOS_FUNCTION void operator()(Index p) const { Calls::run(at(p)); }
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    Calls::run(member, at(member.league_rank()));
-  }
-};
+using in_kernel::Call;
 
 /// The check reads pivots even where a routine writes none.
 struct NoSwaps {
@@ -103,45 +21,100 @@ struct NoSwaps {
   }
 };
 
-template <bool InTeams, class Calls>
-Entry enter(Solver solver, const SolverCase& shape) {
-  if (shape.type != ScalarType::real_double) throw Refusal("it is built for double only");
-  const DenseProblem p(solver, shape, 0);
-  const UsersKernel<Calls> kernel{batch_view<double>(p.a), columns_view<int>(p.steps),
-                                  batch_view<double>(p.b), columns_view<double>(p.x),
-                                  columns_view<double>(p.b)};
-  const device::Range all(0, shape.batch);
-  Kokkos::parallel_for("bench::no_swaps", all, NoSwaps{kernel.pivots});
-  Entry entry = p.entry([=](Solver /*solver*/) {
-    if constexpr (InTeams) {
-      const auto league = static_cast<int>(all.end());
-      Kokkos::parallel_for("bench::in_teams",
-                           Kokkos::TeamPolicy<Exec>(league, device::on_gpu ? 32 : 1), kernel);
-    } else {
-      Kokkos::parallel_for("bench::in_threads", all, kernel);
+struct Reciprocals {
+  Strided<double**> from;
+  Strided<double**> to;
+
+  KOKKOS_FUNCTION void operator()(Index p) const {
+    for (int k = 0; k < from.extent_int(1); ++k) to(p, k) = 1 / from(p, k);
+  }
+};
+
+/// A call on the problem's operands. Taus pass through `reciprocals`, if the call wants those.
+struct Caller {
+  DenseProblem problem;
+  Array work;
+  Array reciprocals;
+
+  void invert(const Array& from, const Array& to) const {
+    Kokkos::parallel_for("bench::reciprocals", device::Range(0, from.batch),
+                         Reciprocals{columns_view<double>(from), columns_view<double>(to)});
+  }
+
+  /// `factor` makes the factors that a solve takes.
+  Entry enter(const Call& call, const Call& factor) const {
+    const bool reflects = problem.solver == Solver::geqrf || problem.solver == Solver::unmqr;
+    const bool converts = reflects && call.has_reciprocal_taus;
+    in_kernel::Operands operands{problem.shape.layout, problem.a, problem.b, problem.x,
+                                 problem.steps,        work};
+    if (problem.solver == Solver::gels) operands.x = problem.sides;
+    Entry entry = problem.entry([&](Solver /*solver*/) { factor.launch(operands); });
+    if (converts) {
+      operands.steps = reciprocals;
+      invert(problem.steps, reciprocals);
+      entry.check.verify = [*this, verify = entry.check.verify] {
+        if (problem.solver == Solver::geqrf) invert(reciprocals, problem.steps);
+        return verify();
+      };
     }
-  });
-  entry.backend = name(Backend::native);
-  return entry;
+    entry.run = [=] { call.launch(operands); };
+    return entry;
+  }
+};
+
+/// `factor` names the call whose factors a solve takes.
+Routine describe(const std::string& name, Solver solver, const char* factor = "serial_lu") {
+  const auto prepare = [=](const SolverCase& shape) {
+    const DenseProblem problem(solver, shape, 0);
+    const auto allocate = [&](Index rows, Index cols) {
+      return device::allocate(shape.type, shape.batch, rows, cols, shape.layout);
+    };
+    // Only Kokkos Kernels' gesv takes a workspace with gaps.
+    const Index room = solver == Solver::invert ? shape.n * shape.n : std::max(shape.n, shape.nrhs);
+    const Array work = solver == Solver::gels ? allocate(shape.n, shape.n + 4)
+                                              : device::allocate(shape.type, shape.batch, room, 1);
+    if (solver == Solver::invert) {  // It does not pivot.
+      Array diagonal = problem.given.window(0, shape.n, 0, 1);
+      diagonal.row_stride += diagonal.col_stride;
+      device::shift_real_parts(diagonal, 6.0 * static_cast<double>(shape.n) + 6);
+    }
+    if (problem.steps.type != shape.type)
+      Kokkos::parallel_for("bench::no_swaps", device::Range(0, shape.batch),
+                           NoSwaps{columns_view<int>(problem.steps)});
+    return [caller = Caller{problem, work, allocate(shape.n, 1)},
+            factors = in_kernel::native_calls().find(factor)->second](const Call& call) {
+      return caller.enter(call, factors);
+    };
+  };
+  Routine routine = in_kernel::describe(name, describe_dense(name, solver, false, {}), prepare);
+  routine.has_one_side |= name.ends_with("trsv") || name == "serial_getrs" || name == "serial_gesv";
+  return routine;
 }
 
-template <bool InTeams, class Native, class... Compat>
-Routine describe(const char* name, Solver solver) {
-  return describe_dense(
-      name, solver, false, [solver](const SolverCase& shape, bool /*with_peers*/) {
-        return Contenders{
-            {own_library, InTeams ? "team" : "serial",
-             std::bind_front(enter<InTeams, Native>, solver, shape)},
-            {own_library, "compat", std::bind_front(enter<InTeams, Compat>, solver, shape)}...};
-      });
-}
-
-const Register described{
-    describe<true, TeamGesv>("team_gesv", Solver::gesv),
-    describe<false, UnpivotedLu<false>, UnpivotedLu<true>>("serial_unpivoted", Solver::gesv),
-    describe<true, UnpivotedLu<false>, UnpivotedLu<true>>("team_unpivoted", Solver::gesv),
-    describe<false, Product<false>, Product<true>>("serial_gemv", Solver::gemv),
-    describe<true, Product<false>, Product<true>>("team_gemv", Solver::gemv)};
+const Register described{describe("serial_gemm", Solver::gemm),
+                         describe("team_gemm", Solver::gemm),
+                         describe("serial_gemv", Solver::gemv),
+                         describe("team_gemv", Solver::gemv),
+                         describe("serial_lu", Solver::getrf),
+                         describe("team_lu", Solver::getrf),
+                         describe("serial_solve_lu", Solver::getrs),
+                         describe("team_solve_lu", Solver::getrs),
+                         describe("serial_unpivoted", Solver::gesv),
+                         describe("team_unpivoted", Solver::gesv),
+                         describe("serial_inverse_lu", Solver::invert),
+                         describe("team_inverse_lu", Solver::invert),
+                         describe("serial_trsm", Solver::trsm),
+                         describe("team_trsm", Solver::trsm),
+                         describe("serial_trsv", Solver::trsm),
+                         describe("team_trsv", Solver::trsm),
+                         describe("serial_geqrf", Solver::geqrf),
+                         describe("team_geqrf", Solver::geqrf),
+                         describe("serial_unmqr", Solver::unmqr, "serial_geqrf"),
+                         describe("team_unmqr", Solver::unmqr, "serial_geqrf"),
+                         describe("serial_getrf", Solver::getrf),
+                         describe("serial_getrs", Solver::getrs, "serial_getrf"),
+                         describe("serial_gesv", Solver::gels),  // Only the solution is checked.
+                         describe("team_gesv", Solver::gesv)};
 
 }  // namespace
-}  // namespace tessera::bench::in_kernel
+}  // namespace tessera::bench::dense_in_kernel

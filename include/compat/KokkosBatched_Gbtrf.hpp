@@ -1,7 +1,7 @@
 #pragma once
 
 #include "KokkosBlas1_scal.hpp"
-#include "tessera/banded/lu/single.hpp"
+#include "tessera/banded/lu/in_thread.hpp"
 #include "tessera_compat/dense.hpp"
 
 namespace KokkosBatched {

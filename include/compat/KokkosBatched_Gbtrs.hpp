@@ -2,7 +2,7 @@
 
 #include "KokkosBatched_Tbsv.hpp"
 #include "KokkosBlas2_gemv.hpp"
-#include "tessera/banded/lu/single.hpp"
+#include "tessera/banded/lu/in_thread.hpp"
 #include "tessera_compat/dense.hpp"
 
 namespace KokkosBatched {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/banded/lu/in_thread.hpp"
 #include "tessera/banded/lu/spec.hpp"
 #include "tessera/core/concepts.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/core/concepts.hpp"
+#include "tessera/dense/gemm/single.hpp"
 #include "tessera/dense/gemm/spec.hpp"
 #include "tessera/exec/workers.hpp"
 
@@ -84,9 +85,9 @@ template <ViewOfRank<1, 2> AView, ViewOfRank<1, 2> BView, ViewOfRank<1, 2> CView
 KOKKOS_INLINE_FUNCTION int gemm(Op op_a, Op op_b, lane_of<CView> alpha, const AView& A,
                                 const BView& B, lane_of<CView> beta, const CView& C) {
   using detail::matrix_ref;
-  return detail::kernel::single_gemm<3>(detail::kernel::OneThread{}, op_a, op_b, alpha,
-                                        matrix_ref(A).as_const(), matrix_ref(B).as_const(), beta,
-                                        matrix_ref(C));
+  return detail::kernel::single_gemm(detail::kernel::OneThread{}, op_a, op_b, alpha,
+                                     matrix_ref(A).as_const(), matrix_ref(B).as_const(), beta,
+                                     matrix_ref(C));
 }
 
 }  // namespace serial
@@ -103,9 +104,9 @@ KOKKOS_INLINE_FUNCTION int gemm(const Member& member, Op op_a, Op op_b, lane_of<
                                 const AView& A, const BView& B, lane_of<CView> beta,
                                 const CView& C) {
   using detail::matrix_ref;
-  return detail::kernel::single_gemm<2>(detail::kernel::WholeTeam<Member>{member}, op_a, op_b,
-                                        alpha, matrix_ref(A).as_const(), matrix_ref(B).as_const(),
-                                        beta, matrix_ref(C));
+  return detail::kernel::single_gemm(detail::kernel::WholeTeam<Member>{member}, op_a, op_b, alpha,
+                                     matrix_ref(A).as_const(), matrix_ref(B).as_const(), beta,
+                                     matrix_ref(C));
 }
 
 }  // namespace team

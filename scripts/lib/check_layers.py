@@ -24,8 +24,8 @@ RANK = {layer: rank for rank, row in enumerate(ORDER) for layer in row}
 FAMILIES = {
     "dense": ("gemm", "gemv", "driver", "triangular", "lu", "cholesky", "qr", "mixed"),
     "banded": (
-        "partition",
         "lu",
+        "partition",
         "tridiagonal",
         "lines",
         "cholesky",

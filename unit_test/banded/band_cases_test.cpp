@@ -85,6 +85,14 @@ TEST_P(Band, BandwidthsFromZeroToPastN) {
   }
 }
 
+// One thread has windows of 1, 2, 4, 8 and 16 diagonals.
+TEST_P(Band, BothSidesOfEachWindow) {
+  for (const Index kd : {4, 5, 8, 9, 16, 17, 22}) {
+    for (const Routine routine : every_routine)
+      expect_correct(any_band_case(random_, routine, 1, kd + 7, kd));
+  }
+}
+
 TEST_P(Band, EveryStorage) {
   const auto storages = every_storage();
   for (const Storage& storage : storages) {
@@ -288,6 +296,31 @@ TEST_P(BandSizes, AFewLongSystemsAreSplitAcrossAGpu) {
 }
 
 // A GPU cuts these into partitions. Those of an ill-conditioned system must wait for one another.
+TEST_P(BandSizes, LargeFactorsInOverlappingPartitions) {
+  expect_to_reach({"band::overlapped"});
+  for (const Index kd : {1, 3}) {
+    expect_correct({.routine = Routine::pbtrf,
+                    .count = 2,
+                    .n = 16'400,
+                    .kd = kd,
+                    .uplo = any_of(both_triangles),
+                    .with_failures = kd == 1});
+  }
+}
+
+// A CPU reads these where they lie.
+TEST_P(BandSizes, LargeInterleavedFactors) {
+  for (const Routine routine : {Routine::pbtrs, Routine::tbsv}) {
+    expect_correct({.routine = routine,
+                    .count = 19,
+                    .n = 900,
+                    .kd = 9,
+                    .uplo = any_of(both_triangles),
+                    .ab = {layout_left},
+                    .op = routine == Routine::tbsv ? any_of(every_op) : Op::none});
+  }
+}
+
 TEST_P(BandSizes, NarrowSolvesInPieces) {
   expect_to_reach({"band::spike_as_lines", "band::spike_in_registers"});
   for (const Index kd : {1, 2, 3, 4}) {

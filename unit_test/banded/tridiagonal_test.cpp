@@ -200,6 +200,20 @@ TEST_P(Tridiagonal, LongSystemsAndLargeMultipliers) {
   expect_correct({.count = 150, .n = 20, .storage = {layout_left}, .grows = true});
 }
 
+TEST_P(Tridiagonal, OneFactorForManyLongLines) {
+  expect_to_reach({"tridiagonal::spike_as_lines"});
+  for (const Order& order : {layout_right, layout_left}) {
+    expect_correct({.count = 9, .n = 301, .storage = {order}, .shared = true});
+    expect_correct({.count = 3, .n = 60, .storage = {order}, .shared = true, .grows = true});
+  }
+}
+
+TEST_P(Tridiagonal, LongFactorsInOverlappingPartitions) {
+  expect_to_reach({"band::overlapped"});
+  expect_correct({.count = 2, .n = 16'400});
+  expect_correct({.count = 2, .n = 16'400, .bad_place = 9000, .bad_pivot = Exact{-1}});
+}
+
 /// What a CPU with many threads does for a few systems.
 [[maybe_unused]] void tridiagonal_in_segments(const TridiagonalCall& call) {
   namespace detail = tessera::detail;

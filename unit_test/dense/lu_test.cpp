@@ -117,6 +117,19 @@ TEST_P(Lu, BandsThatPassThroughAGpusRingSeveralTimes) {
   }
 }
 
+// A CPU copies several groups of these, or solves in their runs of memory.
+TEST_P(Lu, InterleavedBandsInBatchesThatLeaveRemainders) {
+  for (const int kl : {1, 5, 10}) {
+    expect_correct({.m = 23,
+                    .n = 23,
+                    .kl = kl,
+                    .ku = 2,
+                    .storage = {layout_left},
+                    .zero_column = kl == 5 ? 3 : -1,
+                    .count = 75});
+  }
+}
+
 TEST_P(Lu, RandomCases) {
   expect_correct_at_random([](Draw& draw) -> LuCase {
     const Index n = draw.size(14);

@@ -122,6 +122,21 @@ TEST_P(Solvers, WithoutPivoting) {
   }
 }
 
+// One thread takes strips of 1, 2, 3, 4 and 8 columns, and a warp at most 32.
+TEST_P(Solvers, EveryWidthOfAStrip) {
+  for (const Index n : {3, 4, 7, 8, 14, 21, 33}) {
+    for (const Solver solver :
+         {Solver::gesv, Solver::getrs, Solver::trsm, Solver::geqrf, Solver::unmqr}) {
+      SolverCase what = any_solver_case(random_, solver, n, 1);
+      what.sides = n < 20 ? n + 1 : 6;
+      what.pivoting = !what.is({Solver::gesv, Solver::getrs}) || n % 7 != 0;
+      expect_correct(what);
+    }
+    expect_correct(
+        {.solver = Solver::getrf, .m = n, .n = n + n % 3, .count = 1, .pivoting = false});
+  }
+}
+
 TEST_P(Solvers, RandomCases) {
   expect_correct_at_random([](Draw& draw) {
     SolverCase what =
@@ -142,6 +157,16 @@ TEST_P(SolverSizes, BothSidesOfEachEdge) {
   }
 }
 
+// On a GPU, some small square matrices are a single panel.
+TEST_P(SolverSizes, EveryOblongShapeOfAFewRows) {
+  for (Index m = 1; m <= 9; ++m) {
+    for (Index n = 1; n <= 9; ++n) {
+      for (const Solver solver : {Solver::getrf, Solver::geqrf})
+        expect_correct({.solver = solver, .m = m, .n = n, .count = 2});
+    }
+  }
+}
+
 TEST_P(SolverSizes, EachOrderThatHasAKernelOfItsOwn) {
   expect_to_reach({"dense::tiny", "dense::staged", "gemv"});
   for (Index n = 2; n <= 6; ++n) {
@@ -155,7 +180,7 @@ TEST_P(SolverSizes, EachOrderThatHasAKernelOfItsOwn) {
 }
 
 TEST_P(SolverSizes, LargeOrders) {
-  expect_to_reach({"dense::staged", "dense::in_place"});
+  expect_to_reach({"dense::staged", "dense::in_place", "band::blocked"});
   for (const Index n : {64, 65, 81, 128, 129}) {
     for (const Solver solver : {Solver::gesv, Solver::invert, Solver::posv, Solver::gels})
       expect_correct(any_solver_case(random_, solver, n, n < 100 ? 2 : 1));
@@ -163,6 +188,12 @@ TEST_P(SolverSizes, LargeOrders) {
       expect_correct(any_solver_case(random_, solver, n, 2));
   }
   expect_correct(any_solver_case(random_, Solver::potrs, 260, 1));
+  for (const Uplo uplo : {Uplo::lower, Uplo::upper})
+    expect_correct({.solver = Solver::potrf,
+                    .m = 115,
+                    .a = {layout_left},
+                    .uplo = uplo,
+                    .oddity = Oddity::zero_column});
 }
 
 TEST_P(SolverSizes, BatchesThatFillTeamsAndLeaveRemainders) {

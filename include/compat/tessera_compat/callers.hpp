@@ -36,8 +36,10 @@ struct TeamOfCallers {
     if constexpr (arch::has_warps && Scalar<element_of<View>>) {
       if (WithLanes || arch::has_one_lane())
         return kernel::InTeam<Member>{member}.run(algorithm, operands...);
+    } else if constexpr (!arch::on_device) {
+      if (member.team_size() == 1) return kernel::Alone<>::run(algorithm, operands...);
     }
-    return algorithm.template run<arch::plain_blocking>(workers(), operands...).of[0];
+    return kernel::shared_among(workers(), algorithm, operands...);
   }
 };
 

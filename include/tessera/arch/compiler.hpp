@@ -4,6 +4,14 @@
 #define TESSERA_DEVICE_PASS
 #endif
 
+namespace tessera::detail::arch {
+#if defined(TESSERA_DEVICE_PASS)
+inline constexpr bool on_device = true;
+#else
+inline constexpr bool on_device = false;
+#endif
+}  // namespace tessera::detail::arch
+
 #if defined(__NVCC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
 #error "Tessera needs nvcc 12.4 or newer"
 #endif
@@ -15,6 +23,10 @@
 #else
 #define TESSERA_OUT_OF_LINE [[gnu::noinline]] KOKKOS_FUNCTION
 #endif
+
+// For a lambda. g++ would leave a large one out of line, and then keep what it captures in memory
+// and forget which strides are constant.
+#define TESSERA_INLINED __attribute__((always_inline))
 
 // An array stays in registers only if every loop that indexes it is unrolled in full.
 #if defined(TESSERA_DEVICE_PASS) || (defined(__clang__) && !defined(__NVCC__))

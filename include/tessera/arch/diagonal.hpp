@@ -35,8 +35,12 @@ template <class Element>
 class Divider {
   using T = lane_t<Element>;
   using Real = real_t<T>;
+  /// It is one instruction, and a call would make a CPU spill all its registers.
+  static constexpr bool divides_in_line =
+      std::floating_point<Element> && !arch::on_device && !relaxed_math;
 
  public:
+  Divider() = default;
   KOKKOS_FORCEINLINE_FUNCTION explicit Divider(const Element& divisor)
       : divisor_(divisor), reciprocal_(as_computed(reciprocal_of(divisor))) {
     // A complex divisor's square must be normal too.
@@ -55,12 +59,14 @@ class Divider {
 
   KOKKOS_FORCEINLINE_FUNCTION Element operator()(const Element& x) const {
     const Element guess = x * reciprocal_;
+    if constexpr (divides_in_line) return plain_ ? guess : x / divisor_;
     return plain_ ? guess : carefully(x, divisor_, guess, false);
   }
 
   /// Zero divides as one does.
   KOKKOS_FORCEINLINE_FUNCTION Element multiplier(const Element& x) const {
     const Element guess = plain_multiplier(x);
+    if constexpr (divides_in_line) return plain_ ? guess : divisor_ == 0 ? x : x / divisor_;
     return plain_ ? guess : carefully(x, divisor_, guess, true);
   }
 

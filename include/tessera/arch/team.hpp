@@ -16,6 +16,13 @@ KOKKOS_FORCEINLINE_FUNCTION int opaque(int value) {
   return value;
 }
 
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t opaque(std::int64_t value) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+l"(value));
+#endif
+  return value;
+}
+
 /// The same for an address in global memory.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T* opaque(T* place) {

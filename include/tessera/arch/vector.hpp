@@ -198,6 +198,14 @@ template <class Vector>
 #endif
 }
 
+/// Stops a CPU's compiler from vectorizing the short loop that calls it. For a sum, g++ would add
+/// the lanes one by one, to keep their order.
+KOKKOS_FORCEINLINE_FUNCTION void keep_loop_scalar() {
+#if !defined(TESSERA_DEVICE_PASS)
+  asm("");
+#endif
+}
+
 /// Correctly rounded, so that a singular matrix of small integers gets a zero pivot. A relaxed
 /// compiler would estimate a float's root, and its reciprocal too.
 template <class Real>

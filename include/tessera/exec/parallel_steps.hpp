@@ -5,7 +5,7 @@
 #include <string>
 #include <type_traits>
 
-#include "tessera/core/index.hpp"
+#include "tessera/exec/launch.hpp"
 
 /// The few parallel patterns that plans and conversions are built from.
 namespace tessera::detail {
@@ -88,9 +88,30 @@ T reduced(const char* label, const Policy& policy, const Body& body) {
   return fetch_element(policy.space(), result.data());
 }
 
+template <class Body>
+struct EachIndex {
+  static constexpr int max_threads = 256;
+  static constexpr int min_teams = 1;
+
+  Body body;
+  Index count;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    if (const Index i = team.index * max_threads + team.rank; i < count) body(i);
+  }
+};
+
 template <class Exec, class Body>
 void for_each_index(const Exec& exec, const char* label, Index count, const Body& body) {
-  Kokkos::parallel_for(label, IndexRange<Exec>(exec, 0, count), body);
+#if defined(KOKKOS_ENABLE_CUDA)
+  if constexpr (std::same_as<Exec, Kokkos::Cuda>) {  // A graph can capture even the first of these.
+    constexpr int threads = EachIndex<Body>::max_threads;
+    kernel::launch_raw_teams(label, exec, {ceil_div(count, threads), threads},
+                             EachIndex<Body>{body, count});
+  } else
+#endif
+    Kokkos::parallel_for(label, IndexRange<Exec>(exec, 0, count), body);
 }
 
 template <class T>

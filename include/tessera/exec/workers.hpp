@@ -14,12 +14,12 @@ template <class W>
 concept LoopWorkers = requires(const W& workers, void (&body)(int)) {
   workers.for_each(1, body);  // Calls body(i) once for each i below the count, with no barrier.
   workers.barrier();          // Makes each one's writes visible to all.
+  { workers.headcount() } -> std::convertible_to<int>;
 };
 
 /// What any algorithm may ask of its workers.
 template <class W>
 concept AnyWorkers = LoopWorkers<W> && requires(const W& workers, double (&term)(int)) {
-  { workers.headcount() } -> std::convertible_to<int>;
   workers.sum(1, term);            // Of term(i).
   workers.first_largest(1, term);  // The first i with the largest term(i).
 };
@@ -75,7 +75,11 @@ struct OneThread {
   template <class Size>
   KOKKOS_FORCEINLINE_FUNCTION Index first_largest(Index count, const Size& size) const {
     Candidate<decltype(size(0))> best{size(0), 0};
-    for (Index i = 1; i < count; ++i) best.consider({size(i), i});
+    for (Index i = 1; i < count; ++i) {  // With no branch, which a CPU would mispredict.
+      const auto own = size(i);
+      best.place = own > best.size ? i : best.place;
+      best.size = max(best.size, own);
+    }
     return best.place;
   }
 

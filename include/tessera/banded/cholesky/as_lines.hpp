@@ -2,7 +2,7 @@
 
 #include "tessera/banded/cholesky/problem.hpp"
 #include "tessera/banded/cholesky/tuning.hpp"
-#include "tessera/banded/lines/staged.hpp"
+#include "tessera/banded/partition/staged_lines.hpp"
 
 /// pbtrs on a GPU where many right-hand sides share a narrow factor: they are lines like a field's,
 /// which SPIKE solves in scratch. That does the arithmetic twice or more, so at kd = 3 and 4 the
@@ -68,11 +68,10 @@ bool solve_as_lines(const Exec& exec, const BandSweeps<T>& problem) {
     return false;
   if (by_matrix && b.rows < arch::line_rows_of_a_diagonal * problem.ab.kd()) return false;
 
-  const MatrixRef<T> first = b.columns(0, 1);
   const Lines<T> lines =
-      by_matrix ? Lines<T>{{first, b.cols, b.col_stride}, {b.count, 1, 1, 1}, {b.batch_stride}}
-      : b.interleaved() ? Lines<T>{b.with(first), {b.cols, 1, 1, 1}, {b.col_stride}}
-                        : Lines<T>{b};
+      by_matrix
+          ? Lines<T>{{b.columns(0, 1), b.cols, b.col_stride}, {b.count, 1, 1, 1}, {b.batch_stride}}
+          : as_lines(b);
   bool done = false;
   with_constant<widest>(static_cast<int>(problem.ab.kd()) - 1, [&]<int Less>() {
     done = StagedLines<T, NarrowFactors<T, Less + 1>>::run(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/banded/cholesky/across_batch.hpp"
+#include "tessera/exec/in_runs.hpp"
 
 namespace tessera::detail::kernel {
 
@@ -12,7 +13,13 @@ struct CpuBand {
 
   template <class Exec, class T>
   static void run(const Exec& exec, const BandSweeps<T>& problem, const BandOptions& options) {
-    if (!problem.b.empty() && !in_lanes(exec, problem, options)) EachMember::run(exec, problem);
+    if (problem.b.empty()) return;
+    // A factor that is used just once is not worth a copy that leaves the cache.
+    const Index copy_bytes = problem.ab.rows * problem.ab.n() * Index{sizeof(Pack<T>)};
+    if (options.algorithm == BandAlgorithm::automatic && problem.b.cols == 1 &&
+        problem.ab.in_runs() && copy_bytes > arch::band_copy_bytes && in_runs(exec, problem))
+      return;
+    if (!in_lanes(exec, problem, options)) EachMember::run(exec, problem);
   }
 
   template <class Exec, class T>
@@ -23,6 +30,30 @@ struct CpuBand {
   }
 
  private:
+  /// False, with nothing done, if there is no workspace.
+  template <class Exec, class T>
+  static bool in_runs(const Exec& exec, const BandSweeps<T>& problem) {
+    const auto solve = [problem](const SimdGroup<T>& group, const RunUnknowns<T>& x) {
+      for (int pass = 0; pass < problem.sweep_count; ++pass) {
+        const Sweep sweep = pass == 0 ? problem.first : problem.second;
+        const MatrixRef<const T> lower = problem.ab.lower(group.first);
+        const MatrixRef<const T> band = sweep.backward ? reversed_band(lower) : lower;
+        const auto row = [&](Index j) { return sweep.backward ? band.cols - 1 - j : j; };
+        const Index ahead = ceil_div(runs_ahead, band.rows) * band.col_stride;
+        for (Index j = 0; j < band.cols; ++j) {
+          x.update(row(j), band(0, j), ahead,
+                   [&](const auto& own, const auto& diagonal, Index /*pack*/) {
+                     return divided(sweep, own, diagonal);
+                   });
+          for (Index d = 1; d < min(band.rows, band.cols - j); ++d)
+            x.subtract(row(j + d), band(d, j), sweep.conjugate, row(j), ahead);
+        }
+      }
+    };
+    const auto any = [](const SimdGroup<T>& /*group*/) { return true; };
+    return solve_in_runs(exec, problem, problem.b, problem.ab.bytes(), any, solve);
+  }
+
   /// False, with nothing done, if the problem should run in place.
   template <class Exec, class Problem>
   static bool in_lanes(const Exec& exec, const Problem& problem, const BandOptions& options) {

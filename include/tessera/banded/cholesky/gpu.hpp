@@ -1,10 +1,11 @@
 #pragma once
 
 #include "tessera/banded/cholesky/as_lines.hpp"
-#include "tessera/banded/cholesky/blocked.hpp"
+#include "tessera/banded/cholesky/long_bands.hpp"
 #include "tessera/banded/cholesky/spike_in_memory.hpp"
 #include "tessera/banded/cholesky/spike_in_registers.hpp"
 #include "tessera/banded/cholesky/streamed.hpp"
+#include "tessera/dense/cholesky/blocked.hpp"
 #include "tessera/exec/batch.hpp"
 
 namespace tessera::detail::kernel {
@@ -14,15 +15,14 @@ struct GpuBand {
   template <class Exec, class T>
   static void run(const Exec& exec, const PbtrfProblem<T>& problem, const BandOptions& options) {
     if (!is_tunable(problem, options)) return EachMember::run(exec, problem);
-    if (factor_in_window(exec, problem)) return;
-    // A team for each matrix is faster until the batch fills an eighth of the GPU.
-    if (problem.ab.interleaved() && 8 * problem.count() * problem.ab.kd() > exec.concurrency()) {
-      BlockedBand<T, arch::interleaved_band_panel<T>>{problem}.launch(exec);
-    } else if (is_double<T> || arch::gpu_of(exec).fast_fp64) {
-      BlockedBand<T, arch::band_panel<T>(true)>{problem}.launch(exec);
-    } else if constexpr (!is_double<T>) {
-      BlockedBand<T, arch::band_panel<T>(false)>{problem}.launch(exec);
-    }
+    const auto in_order = [&](const int* is_needed) {
+      PbtrfProblem<T> rest = problem;
+      rest.is_needed = is_needed;
+      if (!factor_in_window(exec, rest))
+        factor_blocked(exec, problem.ab.all_lower(), problem.ab.interleaved(), problem.info);
+    };
+    problem.ab.kd() == 1 ? factor_long_bands<1>(exec, problem, in_order)
+                         : factor_long_bands<4>(exec, problem, in_order);
   }
 
   template <class Exec, class T>
@@ -41,6 +41,7 @@ struct GpuBand {
   template <class Exec, class T>
   static void run(const Exec& exec, const PbsvProblem<T>& problem, const BandOptions& options) {
     if (is_tunable(problem, options) && problem.vectors() == 1 &&
+        !SpikeInMemory<T>::suits(exec, problem.solving()) &&
         spike_shape_for(problem) == std::ssize(arch::spike_shapes<T>) &&
         factor_in_window(exec, problem))
       return;

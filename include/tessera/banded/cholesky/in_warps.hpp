@@ -3,6 +3,7 @@
 #include "tessera/arch/team.hpp"
 #include "tessera/arch/warps.hpp"
 #include "tessera/banded/cholesky/pivot.hpp"
+#include "tessera/dense/cholesky/band_panel.hpp"
 
 /// Blocked band Cholesky (single.hpp) for team::pbtrf of reals, on tensor cores: left-looking, in
 /// panels of 8 columns that a warp takes 8 rows at a time. Like team::gemm it must stay within 64

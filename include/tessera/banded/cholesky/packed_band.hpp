@@ -20,7 +20,7 @@ class PackedBand {
  public:
   /// In Packs.
   static Index size(Index diagonals, Index columns) {
-    return (diagonals + strip) * (diagonals + columns + 1);
+    return pitch(diagonals) * (diagonals + columns + 1);
   }
 
   PackedBand() = default;
@@ -28,7 +28,7 @@ class PackedBand {
   /// Holds `columns` of the n, and those before them on which they depend, in `storage`.
   PackedBand(P* storage, Index diagonals, Index n, Index columns)
       : storage_(storage),
-        band_{storage_ + diagonals * (diagonals + strip), diagonals, columns, 1, diagonals + strip},
+        band_{storage_ + diagonals * pitch(diagonals), diagonals, columns, 1, pitch(diagonals)},
         n_(n) {
     std::fill(storage_, column(columns + 1), P{});
   }
@@ -162,6 +162,9 @@ class PackedBand {
   }
 
  private:
+  /// Odd, so that a diagonal spreads over the sets of the cache.
+  static Index pitch(Index diagonals) { return (diagonals + strip) | 1; }
+
   /// Sets `root` to that of a pivot's real part, and returns its reciprocal.
   [[gnu::always_inline]] static RealLanes<P> take_root(const P& pivot, P& root) {
     const auto [value, reciprocal] = root_of(real_part(pivot));

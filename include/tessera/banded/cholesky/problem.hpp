@@ -44,6 +44,7 @@ struct PbtrfProblem {
 
   Bands<T> ab;
   BatchRef<int> info;
+  const int* is_needed = nullptr;  ///< If it points to a zero, an earlier kernel did the work.
 
   void validate() const {
     ab.require_diagonal(routine);

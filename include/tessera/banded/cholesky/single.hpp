@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/banded/cholesky/band_refs.hpp"
+#include "tessera/banded/cholesky/in_thread.hpp"
 #include "tessera/banded/cholesky/in_warps.hpp"
 #include "tessera/banded/cholesky/pivot.hpp"
 #include "tessera/exec/workers.hpp"
@@ -45,23 +46,32 @@ KOKKOS_INLINE_FUNCTION int factor_band(const Workers& workers, const MatrixRef<T
   return j < band.cols ? static_cast<int>(j + 1) : 0;
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION int factor_band(const OneThread& /*thread*/, const MatrixRef<T>& band) {
+  return factor_band_alone(band);
+}
+
 /// Overwrites b with the solution of one triangular system.
 template <AnyWorkers Workers, class T>
-KOKKOS_INLINE_FUNCTION void substitute(const Workers& workers, const Sweep& sweep,
-                                       MatrixRef<const T> band, MatrixRef<T> b) {
+KOKKOS_FORCEINLINE_FUNCTION void substitute(const Workers& workers, const Sweep& sweep,
+                                            MatrixRef<const T> band, MatrixRef<T> b) {
   if (b.rows == 0 || b.cols == 0) return;
   if (sweep.backward) {
     band = reversed_band(band);
     b = b.upside_down();
   }
-  for (Index j = 0; j < band.cols; ++j) {
-    workers.for_each(b.cols, [&](Index k) { b(j, k) = divided(sweep, b(j, k), band(0, j)); });
-    workers.barrier();
-    workers.for_each_in_grid(min(band.rows, band.cols - j) - 1, b.cols, [&](Index d, Index k) {
-      T& entry = b(j + 1 + d, k);
-      entry = multiply_add(conj_if(sweep.conjugate, band(1 + d, j)), -b(j, k), entry);
-    });
-    workers.barrier();
+  if constexpr (std::same_as<Workers, OneThread>) {
+    substitute_alone(sweep, band, b);
+  } else {
+    for (Index j = 0; j < band.cols; ++j) {
+      workers.for_each(b.cols, [&](Index k) { b(j, k) = divided(sweep, b(j, k), band(0, j)); });
+      workers.barrier();
+      workers.for_each_in_grid(min(band.rows, band.cols - j) - 1, b.cols, [&](Index d, Index k) {
+        T& entry = b(j + 1 + d, k);
+        entry = multiply_add(conj_if(sweep.conjugate, band(1 + d, j)), -b(j, k), entry);
+      });
+      workers.barrier();
+    }
   }
 }
 
@@ -73,7 +83,8 @@ KOKKOS_FORCEINLINE_FUNCTION int extent_status(const Band& ab, Index vector_rows)
 }
 
 template <AnyWorkers Workers, class T>
-KOKKOS_INLINE_FUNCTION int single_pbtrf(const Workers& workers, Uplo uplo, const MatrixRef<T>& ab) {
+KOKKOS_FORCEINLINE_FUNCTION int single_pbtrf(const Workers& workers, Uplo uplo,
+                                             const MatrixRef<T>& ab) {
   if (const int status = extent_status(ab, ab.cols)) return status;
   if (!fits<int>(ab.cols)) return -1;
   if constexpr (!is_complex<T> && !std::same_as<Workers, OneThread> && arch::has_fp64_mma) {
@@ -85,24 +96,24 @@ KOKKOS_INLINE_FUNCTION int single_pbtrf(const Workers& workers, Uplo uplo, const
 }
 
 template <AnyWorkers Workers, class T>
-KOKKOS_INLINE_FUNCTION int single_tbsv(const Workers& workers, Uplo uplo, const Sweep& sweep,
-                                       const MatrixRef<const T>& ab, const MatrixRef<T>& b) {
+KOKKOS_FORCEINLINE_FUNCTION int single_tbsv(const Workers& workers, Uplo uplo, const Sweep& sweep,
+                                            const MatrixRef<const T>& ab, const MatrixRef<T>& b) {
   if (const int status = extent_status(ab, b.rows)) return status;
   substitute(workers, sweep, lower_band(uplo, ab), b);
   return 0;
 }
 
 template <AnyWorkers Workers, class T>
-KOKKOS_INLINE_FUNCTION int single_pbtrs(const Workers& workers, Uplo uplo,
-                                        const MatrixRef<const T>& ab, const MatrixRef<T>& b) {
+KOKKOS_FORCEINLINE_FUNCTION int single_pbtrs(const Workers& workers, Uplo uplo,
+                                             const MatrixRef<const T>& ab, const MatrixRef<T>& b) {
   if (const int status = single_tbsv(workers, uplo, cholesky_sweep(uplo, false), ab, b))
     return status;
   return single_tbsv(workers, uplo, cholesky_sweep(uplo, true), ab, b);
 }
 
 template <AnyWorkers Workers, class T>
-KOKKOS_INLINE_FUNCTION int single_pbsv(const Workers& workers, Uplo uplo, const MatrixRef<T>& ab,
-                                       const MatrixRef<T>& b) {
+KOKKOS_FORCEINLINE_FUNCTION int single_pbsv(const Workers& workers, Uplo uplo,
+                                            const MatrixRef<T>& ab, const MatrixRef<T>& b) {
   if (const int status = extent_status(ab, b.rows)) return status;
   if (const int info = single_pbtrf(workers, uplo, ab)) return info;
   return single_pbtrs(workers, uplo, ab.as_const(), b);

@@ -61,6 +61,9 @@ class StreamedBand {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    if constexpr (!Problem::solves && Width <= 4) {
+      if (problem_.is_needed && *problem_.is_needed == 0) return;
+    }
     const Index group = index_quotient(team.index, vector_groups_);
     const Index p = group * tile_.matrices;
     const Index vector = (team.index - group * vector_groups_) * tile_.vectors;

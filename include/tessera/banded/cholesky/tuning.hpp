@@ -241,31 +241,6 @@ inline constexpr int spike_rounds = 12;
 inline constexpr int shortest_long_band = 1024;
 inline constexpr int idle_threads_of_a_long_band = 128;
 
-/// How a team of the blocked factorization stands on its panels.
-struct PanelShape {
-  int width;  ///< Columns that it takes at once.
-  bool tensor_cores = false;
-  int matrices = 1;  ///< Neighbours in an interleaved batch.
-  int own_rows = 1;  ///< Of each thread.
-  int max_threads = 256;
-  int min_teams = 2;
-};
-
-template <class T>
-constexpr PanelShape band_panel(bool tensor_cores) {
-  return {.width = sizeof(T) < 16 ? 16 : 8, .tensor_cores = tensor_cores};
-}
-
-/// Its matrices fill the 32 bytes that the cache serves at once.
-template <class T>
-inline constexpr auto interleaved_band_panel = [] {
-  return PanelShape{.width = band_panel<T>(false).width,
-                    .matrices = 32 / sizeof(T),
-                    .own_rows = 2,
-                    .max_threads = 384,
-                    .min_teams = 1};
-}();
-
 /// Teams are made smaller until there are this many.
 inline constexpr int min_band_teams = 128;
 
@@ -274,6 +249,9 @@ inline constexpr int min_band_teams = 128;
 constexpr Index band_chunk_columns(Index kd, bool factors) {
   return factors ? 64 * ceil_div(max(kd, 1), 32) : 256;
 }
+
+/// The most that a CPU copies of a Pack of interleaved factors, to solve with them once.
+inline constexpr Index band_copy_bytes = 128 << 10;
 
 /// Contiguous columns this short reach their lanes faster one entry at a time than by transposes.
 constexpr int band_gathered_rows(int lanes) { return max(lanes / 2, 5); }

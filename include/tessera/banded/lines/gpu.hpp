@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tessera/banded/lines/single.hpp"
-#include "tessera/banded/lines/staged.hpp"
+#include "tessera/banded/partition/staged_lines.hpp"
 
 namespace tessera::detail::kernel {
 

@@ -46,20 +46,6 @@ struct LineFactors {
   }
 };
 
-/// Maps a step to its entry of the line. Even and odd steps each walk at a steady pace, periodic or
-/// not.
-template <class Element, class Integer>
-KOKKOS_FORCEINLINE_FUNCTION auto in_order_of_steps(const MatrixRef<Element, Integer>& line,
-                                                   bool periodic) {
-  Element* const even_start = line.data;
-  Element* const odd_start = line.data + (periodic ? line.rows - 1 : 1) * line.row_stride;
-  const Integer even_pace = (periodic ? 1 : 2) * line.row_stride;
-  const Integer odd_pace = periodic ? -even_pace : even_pace;
-  return [=](Integer j) -> Element& {
-    return *((j & 1) == 0 ? even_start + (j >> 1) * even_pace : odd_start + (j >> 1) * odd_pace);
-  };
-}
-
 template <class T>
 struct LineProblem {
   static constexpr const char* routine = "LineSolver::solve";

@@ -1,88 +1,11 @@
 #pragma once
 
+#include "tessera/banded/lu/in_thread.hpp"
 #include "tessera/banded/lu/problem.hpp"
-#include "tessera/banded/lu/window.hpp"
 #include "tessera/exec/batch.hpp"
 
 /// Band LU for a few diagonals on each side: a thread for each matrix, which passes over it once.
 namespace tessera::detail::kernel {
-
-template <class T>
-bool is_narrow(const LuMatrix<T>& a) {
-  return a.rows == a.cols && a.rows > 0 && min(a.lower, a.upper) > 0 &&
-         max(a.lower, a.upper) <= widest_window;
-}
-
-/// As factor_band_lu.
-template <int Width, class T, class Pivot>
-KOKKOS_FORCEINLINE_FUNCTION int factor_in_window(const LuMatrix<T> a,
-                                                 const MatrixRef<Pivot> pivots) {
-  using Window = LuWindow<T, Width>;
-  const Index n = a.rows;
-  T entering[Window::reach];
-  const auto load = [&](Index i) {
-    unrolled<Window::reach>([&](auto c) {
-      const Index j = i + (c - Width);
-      const bool stored = Width - c <= a.lower && c - Width <= a.upper;
-      entering[c] = stored && j >= 0 && max(i, j) < n ? a(i, j) : T{};
-    });
-  };
-  int info = 0;
-  Window window = Window::start();
-  load(0);
-  for (Index j = -Width; j < n; ++j) {
-    const auto step = window.advance(entering);
-    load(j + Width + 1);  // Before the stores, which a compiler would not let it pass.
-    if (j < 0) continue;
-    if (info == 0 && !is_positive(pivot_size(step.upper[0]))) info = static_cast<int>(j + 1);
-    pivots(j, 0) = static_cast<Pivot>(j + step.swap);
-    unrolled<Window::reach>([&](auto c) {
-      if (c <= a.lower + a.upper && j + c < n) a(j, j + c) = step.upper[c];
-    });
-    unrolled<Width>([&](auto r) {
-      if (r < a.below(j)) a(j + 1 + r, j) = step.multipliers[r];
-    });
-  }
-  return info;
-}
-
-/// LAPACK's factors, as substitute_in_window takes them.
-template <class Entry, class Pivot>
-struct StoredFactors {
-  using T = std::remove_const_t<Entry>;
-
-  LuMatrix<Entry> a;
-  MatrixRef<Pivot> pivots;
-
-  KOKKOS_FORCEINLINE_FUNCTION int swap(Index j) const {
-    return static_cast<int>(static_cast<Index>(pivots(j, 0)) - j);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION T multiplier(Index j, int d) const {
-    return d <= a.below(j) ? a(j + d, j) : T{};
-  }
-  KOKKOS_FORCEINLINE_FUNCTION T upper(Index j, int d) const {
-    return d <= a.lower + a.upper && j + d < a.cols ? a(j, j + d) : T{};
-  }
-  KOKKOS_FORCEINLINE_FUNCTION static T scaled(Index /*j*/, T value) { return value; }
-  KOKKOS_FORCEINLINE_FUNCTION T divided(Index j, T sum) const { return Divider<T>(a(j, j))(sum); }
-
-  /// As gbtrf's are.
-  KOKKOS_FORCEINLINE_FUNCTION bool swaps_stay_in_band() const {
-    bool all = true;
-    for (Index j = 0; j < a.rows; ++j) {
-      all &= static_cast<std::uint64_t>(pivots(j, 0)) - j <= static_cast<std::uint64_t>(a.below(j));
-    }
-    return all;
-  }
-
-  template <int Width>
-  KOKKOS_FORCEINLINE_FUNCTION void solve(const MatrixRef<T> b) const {
-    for (Index k = 0; k < b.cols; ++k) {
-      substitute_in_window<Width, 2 * Width>(
-          *this, b.rows, [&](Index i) -> T& { return b(i, k); }, [] {});
-    }
-  }
-};
 
 template <class Problem, int Width>
 struct NarrowBands {

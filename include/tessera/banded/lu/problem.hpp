@@ -16,6 +16,14 @@ struct LuBatch {
     matrix.data += stored.offset(p);
     return matrix;
   }
+  /// The rows that the matrices and their fill-in take.
+  BatchRef<T> used() const {
+    return stored.with(stored.top_rows(min(2 * first.lower + first.upper + 1, stored.rows)));
+  }
+  /// Matrices of the same shape in other arrays.
+  LuBatch in(const BatchRef<T>& arrays) const {
+    return {arrays, kernel::band_lu<T>(arrays, first.lower, first.upper, first.rows)};
+  }
 };
 
 template <class T>

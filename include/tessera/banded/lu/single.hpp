@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/dense/lu/swaps.hpp"
+#include "tessera/exec/strips.hpp"
 #include "tessera/exec/workers.hpp"
 
 /// Band LU with partial pivoting, as in LAPACK's gbtf2 and gbtrs: step j swaps row j with the
@@ -36,13 +37,52 @@ KOKKOS_INLINE_FUNCTION int first_step_with_nan(const Matrix& a) {
   return first < a.steps() ? static_cast<int>(first + 1) : 0;
 }
 
-/// Returns the 1-based first pivot that is zero or NaN, or 0. Returns -1 if an int cannot hold
-/// that, and -2 if the pivots are too few or their type too narrow.
-template <AnyWorkers Workers, class T, class Pivot>
-KOKKOS_INLINE_FUNCTION int factor_band_lu(const Workers& workers, const LuMatrix<T> a,
-                                          const MatrixRef<Pivot>& pivots) {
+/// -1 if an int cannot hold the steps, -2 if the pivots are too few or their type too narrow, or 0.
+template <class T, class Pivot>
+KOKKOS_FORCEINLINE_FUNCTION int band_lu_status(const LuMatrix<T>& a,
+                                               const MatrixRef<Pivot>& pivots) {
   if (!fits<int>(a.steps())) return -1;
-  if (pivots.rows < a.steps() || !fits<Pivot>(a.last_pivot())) return -2;
+  return pivots.rows < a.steps() || !fits<std::remove_const_t<Pivot>>(a.last_pivot()) ? -2 : 0;
+}
+
+/// Step j by one thread, whose pivot is in row `pivot`. A strip of multipliers stays in registers
+/// while it passes the columns up to `last`.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void eliminate_band_column(const LuMatrix<T>& a, Index j, Index pivot,
+                                                       Index last) {
+  with_loads_ahead<4>(
+      pivot == j ? 0 : last + 1 - j,
+      [&](Index c) { return Kokkos::pair(a(j, j + c), a(pivot, j + c)); },
+      [&](Index c, const Kokkos::pair<T, T>& entries) {
+        a(j, j + c) = entries.second;
+        a(pivot, j + c) = entries.first;
+        return true;
+      });
+  const T diagonal = a(j, j);
+  for_each_strip<min(strip_width<T>, 4)>(
+      a.below(j), [&](auto width, Index first, Index count) TESSERA_INLINED {
+        using Row = StripRow<T, width>;
+        const MatrixRef<T> strip = a.transposed().columns(j + 1 + first, count);
+        Row multipliers = Row::load(strip, j);
+        multipliers.divide_exactly(diagonal);
+        multipliers.store(strip, j);
+        const auto updated = [&](Index c) TESSERA_INLINED {
+          Row column = Row::load(strip, j + 1 + c);
+          column.subtract(a(j, j + 1 + c), multipliers);
+          return column;
+        };
+        with_loads_ahead<2>(last - j, updated, [&](Index c, const Row& column) TESSERA_INLINED {
+          column.store(strip, j + 1 + c);
+          return true;
+        });
+      });
+}
+
+/// Returns the 1-based first pivot that is zero or NaN, or 0, or band_lu_status.
+template <AnyWorkers Workers, class T, class Pivot>
+KOKKOS_FORCEINLINE_FUNCTION int factor_band_lu(const Workers& workers, const LuMatrix<T> a,
+                                               const MatrixRef<Pivot>& pivots) {
+  if (const int status = band_lu_status(a, pivots)) return status;
   workers.for_each(a.cols, [&](Index j) {  // The room for fill-in may hold anything.
     for (Index i = a.top(j); i < min(j - a.upper, a.rows); ++i) a(i, j) = T{};
   });
@@ -56,18 +96,24 @@ KOKKOS_INLINE_FUNCTION int factor_band_lu(const Workers& workers, const LuMatrix
     if (info == 0 && (diagonal == T{} || is_nan(diagonal))) info = static_cast<int>(j + 1);
     if (diagonal == T{}) continue;
     workers.barrier();  // Everyone has the pivot before its row moves.
-    last = max(last, min(pivot + a.upper, a.cols - 1));
-    workers.for_each(last + 1 - j,
-                     [&](Index c) { Kokkos::kokkos_swap(a(j, j + c), a(pivot, j + c)); });
-    workers.barrier();
-    workers.for_each(a.below(j),
-                     [&](Index i) { a(j + 1 + i, j) = quotient(a(j + 1 + i, j), diagonal); });
-    workers.barrier();
-    workers.for_each_in_grid(a.below(j), last - j, [&](Index i, Index c) {
-      T& entry = a(j + 1 + i, j + 1 + c);
-      entry = multiply_add(a(j + 1 + i, j), -a(j, j + 1 + c), entry);
-    });
-    workers.barrier();
+    // In a narrow band, a CPU does better to update a few zeros than to mispredict its loops.
+    const bool pads = !arch::on_device && a.lower <= 8 && pivot != j;
+    last = max(last, min((pads ? j + a.lower : pivot) + a.upper, a.cols - 1));
+    if constexpr (std::same_as<Workers, OneThread>) {
+      eliminate_band_column(a, j, pivot, last);
+    } else {
+      workers.for_each(last + 1 - j,
+                       [&](Index c) { Kokkos::kokkos_swap(a(j, j + c), a(pivot, j + c)); });
+      workers.barrier();
+      workers.for_each(a.below(j),
+                       [&](Index i) { a(j + 1 + i, j) = quotient(a(j + 1 + i, j), diagonal); });
+      workers.barrier();
+      workers.for_each_in_grid(a.below(j), last - j, [&](Index i, Index c) {
+        T& entry = a(j + 1 + i, j + 1 + c);
+        entry = multiply_add(a(j + 1 + i, j), -a(j, j + 1 + c), entry);
+      });
+      workers.barrier();
+    }
   }
   // A NaN spreads to a pivot, unless the matrix is oblong or triangular.
   const bool nan_spreads = a.rows == a.cols && a.lower > 0 && a.upper > 0;
@@ -127,6 +173,7 @@ struct LuSystems {
     TESSERA_UNROLL
     for (int s = 0; s < Count; ++s) known[s] = -x(s, j, k);
     for (Index i = j + 1; i <= j + a.below(j); ++i) {
+      arch::keep_loop_scalar();
       TESSERA_UNROLL
       for (int s = 0; s < Count; ++s) {
         x(s, i, k) = multiply_add(conj_if(conjugate, (&a(i, j))[s * a_step]), known[s], x(s, i, k));
@@ -141,11 +188,18 @@ struct LuSystems {
     T sums[Count];
     TESSERA_UNROLL
     for (int s = 0; s < Count; ++s) sums[s] = x(s, i, k);
-    for (Index j = end - 1; j >= begin; --j) {
-      TESSERA_UNROLL
-      for (int s = 0; s < Count; ++s) {
-        sums[s] =
-            multiply_add(-conj_if(conjugate, (&factor(i, j))[s * a_step]), x(s, j, k), sums[s]);
+    const auto subtract = [&](T& sum, int s, Index j) TESSERA_INLINED {
+      sum = multiply_add(-conj_if(conjugate, (&factor(i, j))[s * a_step]), x(s, j, k), sum);
+    };
+    if constexpr (Count == 1) {
+      T others{};
+      in_two_chains(sums[0], others, Index{0}, end - begin,
+                    [&](T& sum, Index back) TESSERA_INLINED { subtract(sum, 0, end - 1 - back); });
+      sums[0] += others;
+    } else {
+      for (Index j = end - 1; j >= begin; --j) {
+        TESSERA_UNROLL
+        for (int s = 0; s < Count; ++s) subtract(sums[s], s, j);
       }
     }
     TESSERA_UNROLL
@@ -158,9 +212,9 @@ struct LuSystems {
 
 /// Returns 0, or without writing minus the position of a, pivots or b if it does not fit.
 template <class T, class Pivot>
-KOKKOS_INLINE_FUNCTION int solve_band_lu(Op op, const LuMatrix<const T> a,
-                                         const MatrixRef<const Pivot> pivots,
-                                         const MatrixRef<T> b) {
+KOKKOS_FORCEINLINE_FUNCTION int solve_band_lu(Op op, const LuMatrix<const T> a,
+                                              const MatrixRef<const Pivot> pivots,
+                                              const MatrixRef<T> b) {
   if (a.rows != a.cols) return -1;
   if (!fits<Pivot>(a.last_pivot()) || !are_rows(pivots, a.rows, a.rows)) return -2;
   if (b.rows != a.rows) return -3;
@@ -196,26 +250,6 @@ KOKKOS_FORCEINLINE_FUNCTION LuMatrix<T> band_lu(const MatrixRef<T>& ab, Index kl
       {diagonal, rows < 0 ? ab.cols : rows, ab.cols, ab.row_stride, ab.col_stride - ab.row_stride},
       kl,
       ku};
-}
-
-/// gbsv, or gbtrf if b has no columns.
-template <AnyWorkers Workers, class T, class Pivot>
-KOKKOS_INLINE_FUNCTION int single_gbsv(const Workers& workers, const MatrixRef<T>& ab,
-                                       const MatrixRef<Pivot>& pivots, const MatrixRef<T>& b,
-                                       Index kl, Index ku, Index rows = -1) {
-  if (!holds_band(ab, kl, ku)) return -1;
-  if (b.cols > 0 && b.rows != ab.cols) return -3;
-  return factor_and_solve_band(workers, band_lu(ab, kl, ku, rows), pivots, b);
-}
-
-template <AnyWorkers Workers, class T, class Pivot>
-KOKKOS_INLINE_FUNCTION int single_gbtrs(const Workers& workers, Op op, const MatrixRef<const T>& ab,
-                                        const MatrixRef<const Pivot>& pivots, const MatrixRef<T>& b,
-                                        Index kl, Index ku) {
-  if (!holds_band(ab, kl, ku)) return -1;
-  return for_each_rhs(workers, b, [&](const MatrixRef<T>& rhs) {
-    return solve_band_lu(op, band_lu(ab, kl, ku), pivots, rhs);
-  });
 }
 
 }  // namespace tessera::detail::kernel

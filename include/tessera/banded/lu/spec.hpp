@@ -7,7 +7,7 @@
 namespace tessera::detail::spec {
 
 template <class T, class Pivot>
-struct Backends<GbtrfProblem<T, Pivot>> : Selector<Native<kernel::BandLu, kernel::GpuBandLu>> {};
+struct Backends<GbtrfProblem<T, Pivot>> : Selector<Native<kernel::CpuGbtrf, kernel::GpuBandLu>> {};
 template <class T, class Pivot>
 struct Backends<GbtrsProblem<T, Pivot>> : Selector<Native<kernel::CpuGbtrs, kernel::GpuBandLu>> {};
 

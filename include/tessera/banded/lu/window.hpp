@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/arch/diagonal.hpp"
+#include "tessera/core/refs.hpp"
 
 /// Band LU and its solve (single.hpp) for narrow bands, in a sliding window of registers: only the
 /// rows that a step touches are held.
@@ -140,6 +141,20 @@ KOKKOS_FORCEINLINE_FUNCTION void substitute_in_window(const Factors& factors, In
   for (Integer j = n - 1; j >= few * groups; --j) substitute_back(Constant<1>{}, j);
   for (Integer group = groups - 1; group >= 0; --group)
     substitute_back(Constant<few>{}, few * group);
+}
+
+/// Maps a step to its entry of a line, whose order is 0, n - 1, 1 and so on if it is periodic. Even
+/// and odd steps each walk at a steady pace.
+template <class Element, class Integer>
+KOKKOS_FORCEINLINE_FUNCTION auto in_order_of_steps(const MatrixRef<Element, Integer>& line,
+                                                   bool periodic) {
+  Element* const even_start = line.data;
+  Element* const odd_start = line.data + (periodic ? line.rows - 1 : 1) * line.row_stride;
+  const Integer even_pace = (periodic ? 1 : 2) * line.row_stride;
+  const Integer odd_pace = periodic ? -even_pace : even_pace;
+  return [=](Integer j) -> Element& {
+    return *((j & 1) == 0 ? even_start + (j >> 1) * even_pace : odd_start + (j >> 1) * odd_pace);
+  };
 }
 
 /// The widths that have kernels in registers.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "tessera/banded/partition/team_access.hpp"
+#include "tessera/banded/tridiagonal/long_lines.hpp"
 #include "tessera/banded/tridiagonal/segments.hpp"
+#include "tessera/banded/tridiagonal/shared_factor.hpp"
 #include "tessera/exec/lanes.hpp"
 
 namespace tessera::detail::kernel {
@@ -123,10 +125,12 @@ struct StreamedPttrf {
   Lines<real_t<T>> d;
   Lines<T> e;
   BatchRef<int> info;
+  const int* is_needed;  ///< If it points to a zero, an earlier kernel did the work.
   AccessPatterns<rows> walks{{{d, line_bits}, {e, line_bits}}};
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    if (is_needed && *is_needed == 0) return;
     const Index first_line = team.index << line_bits;
     const auto all = [](int /*line*/) { return true; };
     LdlSweep<T> sweep;
@@ -155,10 +159,14 @@ struct GpuTridiagonal {
   template <class Exec, class T>
   static void run(const Exec& exec, const PttrfProblem<T>& problem, const Options& /*options*/) {
     using Kernel = StreamedPttrf<T>;
-    launch_teams("tessera::tridiagonal::factor", exec,
-                 {ceil_div(problem.count(), Kernel::max_threads), Kernel::max_threads,
-                  Index{Kernel::max_threads} * TeamAccess<int, Kernel::rows>::scratch_bytes},
-                 Kernel{{problem.d}, {problem.e}, problem.info});
+    const auto in_order = [&](const int* is_needed) {
+      launch_teams("tessera::tridiagonal::factor", exec,
+                   {ceil_div(problem.count(), Kernel::max_threads), Kernel::max_threads,
+                    Index{Kernel::max_threads} * TeamAccess<int, Kernel::rows>::scratch_bytes},
+                   Kernel{{problem.d}, {problem.e}, problem.info, is_needed});
+    };
+    OverlappedFactor<LdlSteps<T>>{{problem.d, problem.e, problem.info}}.run(problem.routine, exec,
+                                                                            in_order);
   }
 
   template <class Exec, class Problem>
@@ -166,6 +174,9 @@ struct GpuTridiagonal {
     using Kernel = SegmentTeams<Problem>;
     const auto& b = problem.b;
     if (b.empty() || problem.count() == 0) return EachMember::run(exec, problem);
+    if constexpr (requires { problem.uplo; }) {
+      if (SharedLdl<typename Kernel::T>::solve(exec, problem)) return;
+    }
     const Index partitions = ceil_div(b.rows, Kernel::rows);
     // Interleaved lines go together to fill 64 bytes, or half of that if it saves the second pass.
     const Index run = b.batch_stride < b.row_stride ? min(64 / Index{sizeof(*b.data)}, b.count) : 1;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tessera/arch/pack.hpp"
-#include "tessera/core/refs.hpp"
+#include "tessera/exec/strips.hpp"
 
 /// L D L^H of a Hermitian positive definite tridiagonal matrix, as in LAPACK's pttrf and ptts2:
 ///
@@ -36,16 +35,44 @@ struct LdlSweep {
   }
 };
 
+/// The entries of d and e in one row. The last has a zero for e.
+template <class T>
+struct LdlRow {
+  static constexpr int ahead = 8;  ///< The rows that a GPU thread loads together.
+
+  real_t<T> diagonal;
+  T below;
+
+  KOKKOS_FORCEINLINE_FUNCTION static LdlRow load(const MatrixRef<real_t<T>>& d,
+                                                 const MatrixRef<T>& e, Index i) {
+    return {d(i, 0), i + 1 < d.rows ? e(i, 0) : T{}};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void store(const MatrixRef<real_t<T>>& d, const MatrixRef<T>& e,
+                                         Index i) const {
+    d(i, 0) = diagonal;
+    if (i + 1 < d.rows) e(i, 0) = below;
+  }
+  /// False if the pivot is not positive.
+  KOKKOS_FORCEINLINE_FUNCTION bool factor(LdlSweep<T>& sweep) {
+    if (!sweep.form_pivot(diagonal)) return false;
+    sweep.eliminate(diagonal, below);
+    return true;
+  }
+};
+
 template <class T>
 KOKKOS_INLINE_FUNCTION int single_pttrf(const MatrixRef<real_t<T>>& d, const MatrixRef<T>& e) {
   if (!fits<int>(d.rows)) return -1;
   if (e.rows < d.rows - 1) return -2;
   LdlSweep<T> sweep;
-  for (Index i = 0; i < d.rows; ++i) {
-    if (!sweep.form_pivot(d(i, 0))) return static_cast<int>(i + 1);
-    if (i + 1 < d.rows) sweep.eliminate(d(i, 0), e(i, 0));
-  }
-  return 0;
+  const Index done = with_loads_ahead<LdlRow<T>::ahead>(
+      d.rows, [&](Index i) { return LdlRow<T>::load(d, e, i); },
+      [&](Index i, LdlRow<T> row) {
+        const bool is_definite = row.factor(sweep);
+        row.store(d, e, i);
+        return is_definite;
+      });
+  return done < d.rows ? static_cast<int>(done + 1) : 0;
 }
 
 /// T and Real may be Packs.
@@ -54,16 +81,28 @@ KOKKOS_INLINE_FUNCTION int single_pttrs(Uplo uplo, const MatrixRef<const Real> d
                                         const MatrixRef<const T> e, const MatrixRef<T> b) {
   if (e.rows < d.rows - 1) return -2;
   if (b.rows != d.rows) return -3;
-  for (Index k = 0; k < b.cols && b.rows > 0; ++k) {
+  struct Row {
+    T rhs;
+    T beside;
+    Real pivot;
+  };
+  const Index last = b.rows - 1;
+  for (Index k = 0; k < b.cols && last >= 0; ++k) {
     T x = b(0, k);
-    for (Index i = 1; i < b.rows; ++i) {
-      b(i - 1, k) = x / d(i - 1, 0);
-      x = b(i, k) - conj_if(uplo == Uplo::upper, e(i - 1, 0)) * x;
-    }
-    b(b.rows - 1, k) = x = x / d(b.rows - 1, 0);
-    for (Index i = b.rows - 2; i >= 0; --i) {
-      b(i, k) = x = b(i, k) - conj_if(uplo == Uplo::lower, e(i, 0)) * x;
-    }
+    with_loads_ahead<6>(
+        last, [&](Index i) { return Row{b(i + 1, k), e(i, 0), d(i, 0)}; },
+        [&](Index i, const Row& row) {
+          b(i, k) = x / row.pivot;
+          x = row.rhs - conj_if(uplo == Uplo::upper, row.beside) * x;
+          return true;
+        });
+    b(last, k) = x = x / d(last, 0);
+    with_loads_ahead<8>(
+        last, [&](Index step) { return Row{b(last - 1 - step, k), e(last - 1 - step, 0), {}}; },
+        [&](Index step, const Row& row) {
+          b(last - 1 - step, k) = x = row.rhs - conj_if(uplo == Uplo::lower, row.beside) * x;
+          return true;
+        });
   }
   return 0;
 }

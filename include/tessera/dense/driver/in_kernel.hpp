@@ -26,9 +26,28 @@ struct Alone {
       if (View::rank_dynamic == 0 && min(rows, cols) > 0 && max(rows, cols) <= arch::unrolled_order)
         return {.width = min(rows, cols), .own_rows = rows};
     }
-    return arch::plain_blocking;
+    return arch::in_kernel_blocking;
   }
 };
+
+/// The same matrix. Kokkos calls a team's functor from a loop, out of which a GPU's compiler would
+/// hoist what every path derives from the extents, and so need the registers of all at once.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MatrixRef<T> unhoisted(MatrixRef<T> a) {
+  a.rows = arch::opaque(a.rows);
+  a.row_stride = arch::opaque(a.row_stride);
+  return a;
+}
+
+/// It takes copies, because what Kokkos' loops can reach stays in memory on every path.
+template <AnyWorkers Workers, class Algorithm, class A, class B, class PivotsOrTau>
+KOKKOS_FORCEINLINE_FUNCTION int shared_among(const Workers& workers, Algorithm algorithm, A a, B b,
+                                             PivotsOrTau pivots_or_tau) {
+  a.cols = arch::opaque(a.cols);
+  return algorithm
+      .template run<arch::in_kernel_blocking>(workers, unhoisted(a), unhoisted(b), pivots_or_tau)
+      .of[0];
+}
 
 /// A user's team. If it is made of warps, the first takes a small matrix by itself.
 template <class Member>
@@ -41,25 +60,35 @@ struct InTeam {
                                       const MatrixRef<PivotOrTau>& pivots_or_tau) const {
     if constexpr (arch::has_warps) {
       const arch::Warps warps = arch::warps_of_team();
-      if (warps.count > 0 && a.rows <= arch::warp_rows && a.is_compact() && b.is_compact() &&
-          pivots_or_tau.is_compact()) {
+      if (warps.count > 0 && suits_warp<Algorithm>(a, b, pivots_or_tau)) {
         int info = warps.own == 0 ? in_warp(warps, algorithm, a, b, pivots_or_tau) : 0;
         if (warps.count > 1) member.team_broadcast(info, 0);
         return info;
       }
+    } else if constexpr (!arch::on_device) {
+      if (member.team_size() == 1) return Alone<>::run(algorithm, a, b, pivots_or_tau);
     }
-    return algorithm
-        .template run<arch::plain_blocking>(WholeTeam<Member>{member}, a, b, pivots_or_tau)
-        .of[0];
+    return shared_among(WholeTeam<Member>{member}, algorithm, a, b, pivots_or_tau);
+  }
+
+  template <class Algorithm, class A, class B, class PivotsOrTau>
+  KOKKOS_FORCEINLINE_FUNCTION static bool suits_warp(const A& a, const B& b,
+                                                     const PivotsOrTau& pivots_or_tau) {
+    const bool is_unpivoted = Algorithm::method == Method::elimination && pivots_or_tau.cols == 0;
+    return a.rows <= arch::warp_rows && (!is_unpivoted || a.cols <= arch::warp_lanes) &&
+           b.cols <= arch::warp_rows && a.is_compact() && b.is_compact() &&
+           pivots_or_tau.is_compact();
   }
 
   template <class Warps, class Algorithm, class Entry, class T, class PivotOrTau>
   KOKKOS_FORCEINLINE_FUNCTION static int in_warp(const Warps& warps, const Algorithm& algorithm,
                                                  const MatrixRef<Entry>& a, const MatrixRef<T>& b,
                                                  const MatrixRef<PivotOrTau>& pivots_or_tau) {
-    const Lanes<Warps> lanes{warps, arch::warp_lanes, warps.lane};
+    const Lanes<Warps> lanes{warps, arch::warp_lanes, arch::afresh(warps.lane)};
+    auto own = unhoisted(a).compact();
+    own.cols = arch::opaque(own.cols);
     return algorithm
-        .template run<arch::warp_blocking<T, Algorithm::method>>(lanes, a.compact(), b.compact(),
+        .template run<arch::warp_blocking<T, Algorithm::method>>(lanes, own, unhoisted(b).compact(),
                                                                  pivots_or_tau.compact())
         .of[0];
   }

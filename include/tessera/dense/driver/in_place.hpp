@@ -2,6 +2,7 @@
 
 #include "tessera/dense/driver/tuning.hpp"
 #include "tessera/exec/batch.hpp"
+#include "tessera/exec/batch_lanes.hpp"
 
 namespace tessera::detail::kernel {
 
@@ -32,25 +33,33 @@ struct SystemsInPlace {
     }
   }
 
-  void operator()(Index begin, Index end) const {
+  [[gnu::noinline]] void operator()(Index begin, Index end) const {
+    constexpr Index ahead_bytes = 4096;
     int pivots[has_own_pivots<Algorithm> ? largest_inverse : 1];
-    for (Index p = begin; p < end; ++p) run(OneThread{}, p, pivots);
+    const SystemsInPlace self = *this;  // No store can change a local copy.
+    const Index bytes = min(prefetch_after(systems.a, 0, 1).bytes_left, 2 * ahead_bytes);
+    for (Index p = begin; p < end; ++p) {
+      // Substitution walks a small matrix in an order that the processor does not foresee.
+      arch::Prefetcher(self.systems.a[p].data, max(bytes, ahead_bytes)).fetch_range(bytes);
+      self.template run<arch::in_kernel_blocking>(OneThread{}, p, pivots);
+    }
   }
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    run(TeamThreads<Team>(team, threads), team.index,
+    run<arch::plain_blocking>(
+        TeamThreads<Team>(team, threads), team.index,
         static_cast<int*>(team.scratch) + reduction_bytes / sizeof(int) * threads);
   }
 
  private:
-  template <AnyWorkers Workers>
+  template <Blocking Tiling, AnyWorkers Workers>
   KOKKOS_FORCEINLINE_FUNCTION void run(const Workers& workers, Index p,
                                        [[maybe_unused]] int* pivots) const {
     MatrixRef<PivotOrTau> pivots_or_tau = systems.pivots_or_tau[p];
     if constexpr (has_own_pivots<Algorithm>) pivots_or_tau = {pivots, systems.a.rows, 1, 1, 1};
-    const auto info = algorithm.template run<arch::plain_blocking>(workers, systems.a[p],
-                                                                   systems.b[p], pivots_or_tau);
+    const auto info =
+        algorithm.template run<Tiling>(workers, systems.a[p], systems.b[p], pivots_or_tau);
     if (systems.info.present)
       workers.for_each(1, [&](Index /*one*/) { systems.info[p](0, 0) = info.of[0]; });
   }

@@ -30,7 +30,7 @@ struct PrefetchingThread : OneThread {
 };
 
 /// The CPU kernel of the dense solvers: SIMD across the batch. The workspace of each Pack of
-/// members has row-major a and b, and then the pivots.
+/// members has row-major a and b, and then the pivots or taus.
 template <class Algorithm, class Entry, class Pivot>
 class PackedSystems {
   using T = std::remove_const_t<Entry>;
@@ -63,6 +63,10 @@ class PackedSystems {
     if constexpr (Operands::factors)
       group.template copy<true, lower>(systems_.a, a_in(group.work), thread);
     group.template copy<true>(systems_.b, b_in(group.work), thread);
+    if constexpr (Operands::has_taus)
+      group.template copy<true>(
+          systems_.pivots_or_tau.with(systems_.pivots_or_tau.top_rows(steps_)), taus_in(group.work),
+          thread);
   }
 
  private:
@@ -71,7 +75,18 @@ class PackedSystems {
     return {work + b_start_, systems_.b.rows, systems_.b.cols, b_pitch_, 1};
   }
 
-  [[gnu::noinline]] void run(const PrefetchingThread& thread, Index p, P* packed) const {
+  MatrixRef<P> taus_in(P* work) const { return {work + pivots_start_, steps_, 1, 1, 1}; }
+
+  [[gnu::noinline]] void run(const PrefetchingThread& thread, Index /*p*/, P* packed) const
+    requires Operands::has_taus
+  {
+    algorithm_.template run<arch::packed_blocking<T>>(thread, a_in(packed), b_in(packed),
+                                                      taus_in(packed));
+  }
+
+  [[gnu::noinline]] void run(const PrefetchingThread& thread, Index p, P* packed) const
+    requires(!Operands::has_taus)
+  {
     const int present = count_before(systems_.count(), p, P::size);
     const bool has_pivots = has_own_pivots<Algorithm> || systems_.pivots_or_tau.cols > 0;
     const MatrixRef<int> pivots{reinterpret_cast<int*>(packed + pivots_start_), steps_,

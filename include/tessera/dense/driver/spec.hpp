@@ -6,7 +6,6 @@
 
 namespace tessera::detail::spec {
 
-/// The vendors win only near n = 128 and beyond, with calls that need an array of pointers.
 template <class Problem>
   requires requires(Problem problem) { problem.systems(); }
 struct Backends<Problem> : Selector<Native<kernel::CpuDense, kernel::GpuDense>> {};

@@ -75,6 +75,9 @@ struct Blocking {
   /// With a width of 0, the matrix is one panel.
   int tile_width = 1;
   int depth = 1;
+  /// It runs in place, as in a user's kernel: a team spares its registers, and one thread works in
+  /// strips.
+  bool in_kernel = false;
 };
 
 }  // namespace kernel

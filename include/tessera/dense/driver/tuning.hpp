@@ -19,8 +19,9 @@ struct StagedSize {
   Blocking tiling;
   int min_teams;  ///< Of 256 threads, that must fit on a multiprocessor; this caps the registers.
 
+  /// A single panel has no more columns than steps.
   constexpr bool serves(Shape a) const {
-    return a.rows <= up_to && (tiling.tile_width > 0 || a.cols <= tiling.width);
+    return a.rows <= up_to && (tiling.tile_width > 0 || a.cols <= min(a.rows, tiling.width));
   }
 };
 
@@ -97,12 +98,19 @@ constexpr int staged_members(int lanes, int scalar_bytes, bool interleaved) {
 
 /// For a team or a thread that works in place.
 inline constexpr Blocking plain_blocking{.width = 4, .tile_width = 2};
+/// The same inside a user's kernel.
+inline constexpr Blocking in_kernel_blocking{.width = 4, .tile_width = 2, .in_kernel = true};
 
 /// For a CPU's vector lanes. The tile takes three quarters of the registers, or two thirds.
 template <class T>
 inline constexpr Blocking packed_blocking =
     vector_registers > 16 && !is_complex<T> ? Blocking{.width = 8, .tile_width = 3}
                                             : Blocking{.width = 4, .tile_width = 2};
+
+/// A CPU factors Packs by QR up to this size, beyond which they leave the nearest caches.
+inline constexpr int packed_qr_entries = 96 * 96;
+/// Up to this order it solves for one right-hand side in place.
+inline constexpr int unpacked_solve_order = 24;
 
 /// Up to this order a CPU takes several Packs at once, so that no load waits for the last stores.
 inline constexpr int tiny_order = 6;
@@ -118,7 +126,8 @@ inline constexpr auto warp_blocking = [] {
   return Blocking{.width = Method == kernel::Method::elimination && !is_complex<T> ? 8 : 4,
                   .own_rows = 2,
                   .tile_width = 2,
-                  .depth = 2};
+                  .depth = 2,
+                  .in_kernel = true};
 }();
 inline constexpr int unrolled_order = 12;
 

@@ -1,12 +1,39 @@
 #pragma once
 
 #include "tessera/dense/gemm/problem.hpp"
-#include "tessera/dense/gemm/single.hpp"
 #include "tessera/dense/gemm/tuning.hpp"
 #include "tessera/exec/simd_groups.hpp"
 
 /// GEMM, C = alpha A B + beta C, by SIMD across the batch (exec/simd_groups.hpp).
 namespace tessera::detail::kernel {
+
+/// Calls emit(i, j, sum over k < depth of a(i, k) * b(k, j)) for the Size x Size entries from
+/// (row, col) on that lie inside `rows` x `cols`. Element is a scalar or a Pack.
+template <class Element, int Size, class A, class B, class Emit>
+KOKKOS_FORCEINLINE_FUNCTION void multiply_tile(Index row, Index col, Index rows, Index cols,
+                                               Index depth, const A& a, const B& b,
+                                               const Emit& emit) {
+  Element sums[Size][Size] = {};
+  for (Index k = 0; k < depth; ++k) {
+    // Past an edge the last row or column is repeated, which keeps branches out of this loop.
+    Element column[Size];
+    TESSERA_UNROLL
+    for (int r = 0; r < Size; ++r) column[r] = a(min(row + r, rows - 1), k);
+    TESSERA_UNROLL
+    for (int c = 0; c < Size; ++c) {
+      const Element factor = b(k, min(col + c, cols - 1));
+      TESSERA_UNROLL
+      for (int r = 0; r < Size; ++r) sums[c][r] = multiply_add(column[r], factor, sums[c][r]);
+    }
+  }
+  TESSERA_UNROLL
+  for (int c = 0; c < Size; ++c) {
+    TESSERA_UNROLL
+    for (int r = 0; r < Size; ++r) {
+      if (row + r < rows && col + c < cols) emit(row + r, col + c, sums[c][r]);
+    }
+  }
+}
 
 /// A CPU vector lane per matrix: for interleaved and packed batches, and any other strides.
 template <class T>

@@ -1,72 +1,107 @@
 #pragma once
 
-#include "tessera/arch/pack.hpp"
 #include "tessera/dense/gemm/in_warps.hpp"
+#include "tessera/exec/strips.hpp"
 #include "tessera/exec/workers.hpp"
 
 namespace tessera::detail::kernel {
 
-/// Calls emit(i, j, sum over k < depth of a(i, k) * b(k, j)) for the Size x Size entries from
-/// (row, col) on that lie inside `rows` x `cols`. Element is a scalar or a Pack.
-template <class Element, int Size, class A, class B, class Emit>
-KOKKOS_FORCEINLINE_FUNCTION void multiply_tile(Index row, Index col, Index rows, Index cols,
-                                               Index depth, const A& a, const B& b,
-                                               const Emit& emit) {
-  Element sums[Size][Size] = {};
-  for (Index k = 0; k < depth; ++k) {
-    // Past an edge the last row or column is repeated, which keeps branches out of this loop.
-    Element column[Size];
+/// C = alpha A B + beta C for the `Rows` rows from `top` on, in one strip of B and C. Past the last
+/// row that one is repeated, which keeps branches out of the loop.
+template <int Rows, int Width, class T>
+KOKKOS_FORCEINLINE_FUNCTION void multiply_strip(bool conjugate_a, bool conjugate_b, lane_t<T> alpha,
+                                                const MatrixRef<const T>& a,
+                                                const MatrixRef<const T>& b, lane_t<T> beta,
+                                                const MatrixRef<T>& c, Index top) {
+  using Row = StripRow<T, Width>;
+  Row sums[Rows];
+  TESSERA_NO_UNROLL
+  for (Index k = 0; k < a.cols; ++k) {
+    arch::keep_loop_scalar();
+    const Row factors = Row::load(b, k, conjugate_b);
     TESSERA_UNROLL
-    for (int r = 0; r < Size; ++r) column[r] = a(min(row + r, rows - 1), k);
-    TESSERA_UNROLL
-    for (int c = 0; c < Size; ++c) {
-      const Element factor = b(k, min(col + c, cols - 1));
-      TESSERA_UNROLL
-      for (int r = 0; r < Size; ++r) sums[c][r] = multiply_add(column[r], factor, sums[c][r]);
-    }
+    for (int r = 0; r < Rows; ++r)
+      sums[r].add(conj_if(conjugate_a, a(r == 0 ? top : min(top + r, c.rows - 1), k)), factors);
   }
   TESSERA_UNROLL
-  for (int c = 0; c < Size; ++c) {
-    TESSERA_UNROLL
-    for (int r = 0; r < Size; ++r) {
-      if (row + r < rows && col + c < cols) emit(row + r, col + c, sums[c][r]);
-    }
+  for (int r = 0; r < Rows; ++r) {
+    if (a.cols > 0) sums[r].scale(alpha);
+    if (beta != lane_t<T>{} && top + r < c.rows) sums[r].add(beta, Row::load(c, top + r));
+  }
+  TESSERA_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    if (top + r < c.rows) sums[r].store(c, top + r);
   }
 }
 
-/// One product inside a user's kernel, in Size x Size tiles that the workers share out.
+/// The whole product by one thread. Strips run along the rows of C, or down it if that is
+/// contiguous.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void multiply_in_strips(bool conjugate_a, bool conjugate_b,
+                                                    lane_t<T> alpha, MatrixRef<const T> a,
+                                                    MatrixRef<const T> b, lane_t<T> beta,
+                                                    MatrixRef<T> c) {
+  if constexpr (has_simd_strips<T>) {
+    if (c.col_stride != 1 && c.row_stride == 1) {
+      a = std::exchange(b, a.transposed()).transposed();
+      c = c.transposed();
+    }
+  }
+  constexpr int rows = std::floating_point<T> ? 4 : 3;
+  for_each_rhs_strip<strip_width<T>>(
+      c.cols, [&](auto width, Index first, Index count) TESSERA_INLINED {
+        TESSERA_NO_UNROLL
+        for (Index top = 0; top < c.rows; top += rows)
+          multiply_strip<rows, width>(conjugate_a, conjugate_b, alpha, a, b.columns(first, count),
+                                      beta, c.columns(first, count), top);
+      });
+}
+
+/// One product inside a user's kernel, in tiles that the workers share out.
 /// Returns 0, or minus the position of the first of A, B and C whose extents do not fit.
-template <int Size, LoopWorkers Workers, class Element>
-KOKKOS_INLINE_FUNCTION int single_gemm(const Workers& workers, Op op_a, Op op_b,
-                                       lane_t<Element> alpha, MatrixRef<const Element> a,
-                                       MatrixRef<const Element> b, lane_t<Element> beta,
-                                       const MatrixRef<Element>& c) {
+template <LoopWorkers Workers, class Element>
+KOKKOS_FORCEINLINE_FUNCTION int single_gemm(const Workers& workers, Op op_a, Op op_b,
+                                            lane_t<Element> alpha, MatrixRef<const Element> a,
+                                            MatrixRef<const Element> b, lane_t<Element> beta,
+                                            const MatrixRef<Element>& c) {
   a = oriented(op_a, a);
   b = oriented(op_b, b);
   if (b.rows != a.cols) return -2;
   if (c.rows != a.rows || c.cols != b.cols) return -3;
 
-  const Index depth = alpha == lane_t<Element>{} ? 0 : a.cols;
+  if (alpha == lane_t<Element>{}) a.cols = b.rows = 0;
   if constexpr (std::same_as<Element, double> && !std::same_as<Workers, OneThread> &&
                 arch::has_fp64_mma) {
     const arch::Warps warps = arch::warps_of_team();
-    if (warps.count > 0 && depth > 0 && c.rows > 0 && a.is_compact() && b.is_compact() &&
+    if (warps.count > 0 && a.cols > 0 && c.rows > 0 && a.is_compact() && b.is_compact() &&
         c.is_compact()) {
       multiply_in_warps(warps, alpha, a.compact(), b.compact(), beta, c.compact());
       workers.barrier();
       return 0;
     }
   }
-  const Index down = ceil_div(c.rows, Size);
-  workers.for_each(down * ceil_div(c.cols, Size), [&](Index tile) {
-    multiply_tile<Element, Size>(
-        tile % down * Size, tile / down * Size, c.rows, c.cols, depth,
-        [&](Index i, Index k) { return conj_if(conjugates(op_a), a(i, k)); },
-        [&](Index k, Index j) { return conj_if(conjugates(op_b), b(k, j)); },
-        [&](Index i, Index j, const Element& sum) {
-          c(i, j) = depth == 0 ? scaled(beta, c(i, j)) : alpha * sum + scaled(beta, c(i, j));
-        });
-  });
+  const auto alone = [&]() TESSERA_INLINED {
+    multiply_in_strips(conjugates(op_a), conjugates(op_b), alpha, a, b, beta, c);
+  };
+  if constexpr (std::same_as<Workers, OneThread>) {
+    alone();
+  } else if (!arch::on_device && workers.headcount() == 1) {
+    if constexpr (!arch::on_device) alone();
+  } else {
+    constexpr int size = 2;
+    const Index down = ceil_div(c.rows, size);
+    workers.for_each(down * ceil_div(c.cols, size), [=](Index tile) TESSERA_INLINED {
+      const Index across = index_quotient(tile, down);
+      const Index first = across * size;
+      const Index top = (tile - across * down) * size;
+      for_each_strip<size>(min(c.cols - first, size),
+                           [&](auto width, Index j, Index count) TESSERA_INLINED {
+                             multiply_strip<size, width>(conjugates(op_a), conjugates(op_b), alpha,
+                                                         a, b.columns(first + j, count), beta,
+                                                         c.columns(first + j, count), top);
+                           });
+    });
+  }
   workers.barrier();
   return 0;
 }

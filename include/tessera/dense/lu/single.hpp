@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/dense/lu/register_panel.hpp"
+#include "tessera/dense/lu/unpivoted.hpp"
 #include "tessera/dense/triangular/single.hpp"
 #include "tessera/exec/workers.hpp"
 
@@ -19,8 +20,8 @@ template <Blocking Tiling, bool Inverts, int Count, class Element, class I>
 KOKKOS_FORCEINLINE_FUNCTION void update_columns(const MatrixRef<Element, I> a, I first, I width,
                                                 const Few<I, Count> columns) {
   // In LU, only a panel that has no rows below it can be narrow and have columns beside it.
-  const auto for_each_step = [&](const auto& visit) {
-    unrolled<Tiling.width>([&](auto c) {
+  const auto for_each_step = [&](const auto& visit) TESSERA_INLINED {
+    unrolled<Tiling.width>([&](auto c) TESSERA_INLINED {
       if (c < width) visit(c);
     });
   };
@@ -30,51 +31,63 @@ KOKKOS_FORCEINLINE_FUNCTION void update_columns(const MatrixRef<Element, I> a, I
   const auto in_panel = [&](const Element* row, int c) { return row[(first + c) * a.col_stride]; };
 
   Element upper[Count][Tiling.width] = {};
-  for_each_step([&](auto c) {
-    unrolled<Count>([&](auto j) { upper[j][c] = in_column(&a(first + c, 0), j); });
-    unrolled<Inverts ? 0 : int{decltype(c){}}>([&](auto d) {
+  for_each_step([&](auto c) TESSERA_INLINED {
+    unrolled<Count>([&](auto j) TESSERA_INLINED { upper[j][c] = in_column(&a(first + c, 0), j); });
+    unrolled<Inverts ? 0 : int{decltype(c){}}>([&](auto d) TESSERA_INLINED {
       const Element multiplier = in_panel(&a(first + c, 0), d);
-      unrolled<Count>(
-          [&](auto j) { upper[j][c] = minus_product(upper[j][c], multiplier, upper[j][d]); });
+      unrolled<Count>([&](auto j) TESSERA_INLINED {
+        upper[j][c] = minus_product(upper[j][c], multiplier, upper[j][d]);
+      });
     });
   });
-  for_each_step([&](auto c) {
-    unrolled<Count>(
-        [&](auto j) { in_column(&a(first + c, 0), j) = Inverts ? Element(0) : upper[j][c]; });
+  for_each_step([&](auto c) TESSERA_INLINED {
+    unrolled<Count>([&](auto j) TESSERA_INLINED {
+      in_column(&a(first + c, 0), j) = Inverts ? Element(0) : upper[j][c];
+    });
   });
 
   TESSERA_NO_UNROLL
   for (I top = Inverts ? 0 : first + width; top < a.rows; top += Tiling.depth) {
     Element* rows[Tiling.depth];
     Element sums[Tiling.depth][Count];
-    unrolled<Tiling.depth>([&](auto r) {
+    unrolled<Tiling.depth>([&](auto r) TESSERA_INLINED {
       rows[r] = &a(r == 0 ? top : min(top + r, a.rows - 1), 0);
-      unrolled<Count>([&](auto j) { sums[r][j] = in_column(rows[r], j); });
+      unrolled<Count>([&](auto j) TESSERA_INLINED { sums[r][j] = in_column(rows[r], j); });
     });
-    unrolled<Tiling.width>([&](auto c) {
-      unrolled<Tiling.depth>([&](auto r) {
+    unrolled<Tiling.width>([&](auto c) TESSERA_INLINED {
+      unrolled<Tiling.depth>([&](auto r) TESSERA_INLINED {
         const Element entry = Inverts && c >= width ? Element(0) : in_panel(rows[r], c);
-        unrolled<Count>([&](auto j) {
+        unrolled<Count>([&](auto j) TESSERA_INLINED {
           sums[r][j] = Inverts ? multiply_add(entry, upper[j][c], sums[r][j])
                                : minus_product(sums[r][j], entry, upper[j][c]);
         });
       });
     });
-    unrolled<Tiling.depth>(
-        [&](auto r) { unrolled<Count>([&](auto j) { in_column(rows[r], j) = sums[r][j]; }); });
+    unrolled<Tiling.depth>([&](auto r) TESSERA_INLINED {
+      unrolled<Count>([&](auto j) TESSERA_INLINED { in_column(rows[r], j) = sums[r][j]; });
+    });
   }
 }
 
 template <Blocking Tiling, bool Inverts, AnyWorkers Workers, class Element, class I, class Pivots>
 KOKKOS_FORCEINLINE_FUNCTION void apply_panel(const Workers& workers, const MatrixRef<Element, I> a,
                                              I first, I width, const Pivots pivots) {
-  const auto beside_panel = [&](I other) { return other < first ? other : other + width; };
-  if (pivots.cols > 0) {
+  [[maybe_unused]] const auto beside_panel = [&](I other) {
+    return other < first ? other : other + width;
+  };
+  if constexpr (Tiling.in_kernel && Scalar<Element> && std::same_as<Workers, OneThread>) {
+    for (I k = first; k < first + width && pivots.cols > 0; ++k) {
+      swap_rows_in_strips(a.columns(0, first), k, static_cast<I>(pivots(k, 0)));
+      swap_rows_in_strips(a.columns(first + width, a.cols - first - width), k,
+                          static_cast<I>(pivots(k, 0)));
+    }
+  } else if (pivots.cols > 0) {
     for_each_few<Scalar<Element> ? Tiling.tile_width : 1>(
-        workers, a.cols - width, [&](auto columns) {
+        workers, a.cols - width, [&](auto columns) TESSERA_INLINED {
           for (I& column : columns.of) column = beside_panel(column);
           if (Tiling.own_rows > 0 && width == Tiling.width) {
-            unrolled<Tiling.width>([&](auto c) { swap_in_columns(pivots, first + c, a, columns); });
+            unrolled<Tiling.width>(
+                [&](auto c) TESSERA_INLINED { swap_in_columns(pivots, first + c, a, columns); });
             return;
           }
           TESSERA_NO_UNROLL
@@ -82,12 +95,22 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_panel(const Workers& workers, const Matri
         });
     workers.barrier();
   }
-  const I skipped = Inverts ? 0 : first;
-  for_each_few<Tiling.tile_width>(workers, a.cols - width - skipped, [&](auto columns) {
-    for (I& column : columns.of) column = beside_panel(skipped + column);
-    update_columns<Tiling, Inverts>(a, first, width, columns);
-  });
-  workers.barrier();
+  if constexpr (Tiling.in_kernel && !Inverts && std::same_as<Workers, OneThread>) {
+    if (width == Tiling.width) return update_in_strips<Tiling.width>(a, first);
+    for (I j = first + width; j < a.cols; ++j) {  // Only a wide matrix has more columns.
+      for (I k = first; k < first + width; ++k)
+        update_strip<1, 1, false>(a, k, a.columns(j, 1), k + 1, a.rows);
+    }
+  } else {
+    const I skipped = Inverts ? 0 : first;
+    for_each_few<Tiling.tile_width>(workers, a.cols - width - skipped,
+                                    [&](auto columns) TESSERA_INLINED {
+                                      for (I& column : columns.of)
+                                        column = beside_panel(skipped + column);
+                                      update_columns<Tiling, Inverts>(a, first, width, columns);
+                                    });
+    workers.barrier();
+  }
 }
 
 /// Returns the first pivots that are zero or NaN.
@@ -140,10 +163,17 @@ struct SolveLu {
                                                 const Pivots& pivots) const {
     const bool transposed = transposes(op);
     if (pivots.cols > 0 && !transposed) permute<1>(workers, Direction::forward, pivots, b);
-    TESSERA_NO_UNROLL
-    for (int upper = 0; upper < 2; ++upper)
-      solve_triangle<Tiling>(workers, {upper != 0, conjugates(op), (upper != 0) == transposed},
-                             oriented(op, a), b);
+    const auto solve = [&](bool upper) TESSERA_INLINED {
+      solve_triangle<Tiling>(workers, {upper, conjugates(op), upper == transposed}, oriented(op, a),
+                             b);
+    };
+    if constexpr (Tiling.in_kernel && std::same_as<Workers, OneThread>) {
+      solve(false);  // Each knows its direction, which saves a tiny matrix half the time.
+      solve(true);
+    } else {
+      TESSERA_NO_UNROLL
+      for (int upper = 0; upper < 2; ++upper) solve(upper != 0);
+    }
     if (pivots.cols > 0 && transposed) permute<1>(workers, Direction::backward, pivots, b);
     return {};
   }
@@ -159,10 +189,21 @@ struct FactorLu {
                                                        const MatrixRef<Element, I>& a,
                                                        const MatrixRef<Element, I>& b,
                                                        const Pivots& pivots) {
-    Info<Element> info = eliminate<Tiling, false>(workers, a, pivots);
+    Info<Element> info = factor<Tiling>(workers, a, pivots);
     if (a.rows != a.cols && a.rows > 0 && a.cols > 0) note_nans(workers, a, info);
     if (b.cols > 0) SolveLu{}.run<Tiling>(workers, a, b, pivots);
     return info;
+  }
+
+ private:
+  template <Blocking Tiling, AnyWorkers Workers, class Element, class I, class Pivots>
+  KOKKOS_FORCEINLINE_FUNCTION static Info<Element> factor(const Workers& workers,
+                                                          const MatrixRef<Element, I>& a,
+                                                          const Pivots& pivots) {
+    if constexpr (Tiling.in_kernel) {
+      if (pivots.cols == 0) return eliminate_unpivoted(workers, a);
+    }
+    return eliminate<Tiling, false>(workers, a, pivots);
   }
 };
 

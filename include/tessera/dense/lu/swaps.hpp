@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tessera/arch/element.hpp"
-#include "tessera/core/refs.hpp"
+#include "tessera/exec/strips.hpp"
 #include "tessera/exec/workers.hpp"
 
 /// Row swaps. Step k swaps row k with row pivots(k, lane), in each lane of an element.
@@ -41,6 +40,17 @@ KOKKOS_FORCEINLINE_FUNCTION void swap_lane(const MatrixRef<Element, I>& a, I one
   unrolled<Count>([&](auto j) {
     set_lane(a(one, columns.of[j]), lane, values[j][1]);
     set_lane(a(other, columns.of[j]), lane, values[j][0]);
+  });
+}
+
+/// Swaps two whole rows, which may be the same, by one thread.
+template <class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION void swap_rows_in_strips(const MatrixRef<T, I>& a, I one, I other) {
+  for_each_strip<min(strip_width<T>, 4)>(a.cols, [&](auto width, I first, I count) TESSERA_INLINED {
+    const MatrixRef<T, I> strip = a.columns(first, count);
+    const auto upper = StripRow<T, width>::load(strip, one);
+    StripRow<T, width>::load(strip, other).store(strip, one);
+    upper.store(strip, other);
   });
 }
 

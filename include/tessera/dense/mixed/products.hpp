@@ -46,7 +46,7 @@ struct MixedGemm {
     const TeamThreads<Team> workers(team, threads);
     const Op op_a = conjugate_a ? Op::conjugate : Op::none;
     if (problem.n) {
-      single_gemm<2>(workers, op_a, conjugate_b ? Op::conjugate : Op::none, alpha, a, b, beta, c);
+      single_gemm(workers, op_a, conjugate_b ? Op::conjugate : Op::none, alpha, a, b, beta, c);
     } else {
       single_gemv(workers, op_a, alpha, a, b, beta, c);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tessera/dense/qr/in_lanes.hpp"
 #include "tessera/dense/qr/single.hpp"
 
 namespace tessera::detail {
@@ -17,6 +18,11 @@ struct GeqrfProblem : Systems<T, T> {
 
   void validate() const { require_qr_operands(routine, *this); }
   static kernel::FactorQr algorithm() { return {}; }
+  static kernel::FactorQrInLanes algorithm_in_lanes()
+    requires(!is_complex<T>)
+  {
+    return {};
+  }
 };
 
 template <class T>

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tessera/arch/diagonal.hpp"
-#include "tessera/core/refs.hpp"
+#include "tessera/exec/strips.hpp"
 #include "tessera/exec/workers.hpp"
 
 /// Householder reflectors, as LAPACK's larfg defines and stores them:
@@ -47,6 +46,112 @@ KOKKOS_FORCEINLINE_FUNCTION void reflect(const Workers& workers, const MatrixRef
     workers.for_each(b.cols, [&](I j) { reflect_column(OneThread{}, j); });
   }
   workers.barrier();
+}
+
+/// The same by one thread, for one strip of b.
+template <int Width, class Entry, class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION void reflect_strip(const MatrixRef<Entry, I>& a, I k, bool conjugate,
+                                               T tau, const MatrixRef<T, I>& strip) {
+  using Row = StripRow<T, Width>;
+  Row top = Row::load(strip, k);
+  Row weights = top;
+  const auto add = [&](Row& sum, I i) TESSERA_INLINED {
+    sum.add(conj_if(!conjugate, a(i, k)), Row::load(strip, i));
+  };
+  if constexpr (Width == 1) {
+    Row others;
+    in_two_chains(weights, others, k + 1, strip.rows, add);
+    weights.add(T{1}, others);
+  } else {
+    TESSERA_NO_UNROLL
+    for (I i = k + 1; i < strip.rows; ++i) {
+      arch::keep_loop_scalar();
+      add(weights, i);
+    }
+  }
+  weights.scale(tau);
+  top.subtract(T{1}, weights);
+  top.store(strip, k);
+  const auto reflected = [&](I below) TESSERA_INLINED {
+    Row row = Row::load(strip, k + 1 + below);
+    row.subtract(conj_if(conjugate, a(k + 1 + below, k)), weights);
+    return row;
+  };
+  with_loads_ahead<Width == 1 ? 4 : 2>(strip.rows - k - 1, reflected,
+                                       [&](I below, const Row& row) TESSERA_INLINED {
+                                         row.store(strip, k + 1 + below);
+                                         return true;
+                                       });
+}
+
+/// A sum of squares needs no scaling if it lies between this and its reciprocal.
+template <class Real>
+inline constexpr auto plain_squares = static_cast<Real>(is_double<Real> ? 0x1p400 : 0x1p40);
+
+/// Of the entries below the top of a column, each times `scale`.
+template <class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION real_t<T> squares_below_top(const MatrixRef<T, I>& column,
+                                                        real_t<T> scale) {
+  real_t<T> sum = 0;
+  for (I i = 1; i < column.rows; ++i) {
+    arch::keep_loop_scalar();
+    const T entry = column(i, 0) * scale;
+    sum += real_part(conj_if(true, entry) * entry);
+  }
+  return sum;
+}
+
+template <class T>
+struct ScaledReflector {
+  Reflector<T> reflector;
+  real_t<T> scale;
+};
+
+/// For a column of any size.
+template <class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION ScaledReflector<T> scaled_reflector(const MatrixRef<T, I>& column) {
+  int bits = 0;
+  TESSERA_NO_UNROLL
+  for (I i = 1; i < column.rows; ++i) bits = max(bits, size_bits(column(i, 0)));
+  const auto scale = normalizing_scale<real_t<T>>(max(bits, size_bits(column(0, 0))));
+  return {{scale, column(0, 0), squares_below_top(column, scale), bits == 0}, scale};
+}
+
+/// clear_column by one thread. It scales only a column whose squares would leave the range.
+template <class T, class I, class Taus>
+KOKKOS_FORCEINLINE_FUNCTION void clear_column_in_strips(const MatrixRef<T, I> a,
+                                                        const MatrixRef<T, I> b, const Taus taus,
+                                                        I k) {
+  using Real = real_t<T>;
+  if (!is_complex<T> && k + 1 == a.rows) {  // The reflector is the identity.
+    if (taus.cols > 0) taus(k, 0) = 0;
+    return;
+  }
+  const MatrixRef<T, I> column{&a(k, k), a.rows - k, 1, a.row_stride, 0};
+  const T top = column(0, 0);
+  const Real squares = squares_below_top(column, 1);
+  const bool is_plain =
+      is_below(squares + pivot_size(top), plain_squares<Real>) && squares > 1 / plain_squares<Real>;
+  const ScaledReflector<T> found =
+      is_plain ? ScaledReflector<T>{{1, top, squares, false}, 1} : scaled_reflector(column);
+  const Reflector<T>& reflector = found.reflector;
+  column(0, 0) = reflector.diagonal;
+  if (taus.cols > 0) taus(k, 0) = reflector.tau;
+  with_loads_ahead<4>(
+      column.rows - 1, [&](I below) { return column(below + 1, 0) * found.scale; },
+      [&](I below, T entry) {
+        column(below + 1, 0) = entry * reflector.to_vector;
+        return true;
+      });
+  const T tau = conj_if(true, reflector.tau);
+  const auto reflect_all = [&](const MatrixRef<T, I>& columns) TESSERA_INLINED {
+    for_each_rhs_strip<strip_width<T>>(
+        columns.cols, [&](auto width, I first, I count) TESSERA_INLINED {
+          reflect_strip<width>(a, k, false, tau, columns.columns(first, count));
+        });
+  };
+  reflect_all(a.columns(k + 1, a.cols - k - 1));
+  reflect_all(b);
 }
 
 /// Step k of the textbook's Householder QR, for any workers and any number of rows.

@@ -51,7 +51,9 @@ struct FactorQr {
     const I steps = min(a.rows, a.cols);
     TESSERA_NO_UNROLL
     for (I first = 0; first < steps; first += Tiling.own_rows == 0 ? 1 : Tiling.width) {
-      if constexpr (Tiling.own_rows == 0) {
+      if constexpr (Tiling.in_kernel && std::same_as<Workers, OneThread>) {
+        clear_column_in_strips(a, b, taus, first);
+      } else if constexpr (Tiling.own_rows == 0) {
         clear_column(workers, a, b, taus, first);
       } else {
         QrPanel<Tiling, T, I>::run(workers, a, b, taus, first, min(steps - first, Tiling.width));
@@ -72,9 +74,21 @@ struct ApplyQ {
   KOKKOS_FORCEINLINE_FUNCTION Info<T> run(const Workers& workers, const A& a,
                                           const MatrixRef<T, I>& b, const Taus& taus) const {
     const I steps = min(a.rows, a.cols);
-    for (I step = 0; step < steps; ++step) {
-      const I k = adjoint ? step : steps - 1 - step;
-      reflect(workers, a, k, conjugate, conj_if(adjoint != conjugate, taus(k, 0)), b);
+    const auto for_each_reflector = [&](const auto& apply) TESSERA_INLINED {
+      for (I step = 0; step < steps; ++step) {
+        const I k = adjoint ? step : steps - 1 - step;
+        apply(k, conj_if(adjoint != conjugate, taus(k, 0)));
+      }
+    };
+    if constexpr (Tiling.in_kernel && std::same_as<Workers, OneThread>) {
+      for_each_rhs_strip<strip_width<T>>(b.cols, [&](auto width, I first, I count) TESSERA_INLINED {
+        for_each_reflector([&](I k, T tau) TESSERA_INLINED {
+          reflect_strip<decltype(width){}>(a, k, conjugate, tau, b.columns(first, count));
+        });
+      });
+    } else {
+      for_each_reflector([&](I k, T tau)
+                             TESSERA_INLINED { reflect(workers, a, k, conjugate, tau, b); });
     }
     return {};
   }

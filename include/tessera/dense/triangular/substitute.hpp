@@ -2,6 +2,7 @@
 
 #include "tessera/arch/diagonal.hpp"
 #include "tessera/dense/driver/systems.hpp"
+#include "tessera/exec/strips.hpp"
 #include "tessera/exec/workers.hpp"
 
 /// Forward and back substitution, as in BLAS's trsm: x_i = (b_i - sum_j<i L_ij x_j) / L_ii.
@@ -103,6 +104,65 @@ KOKKOS_FORCEINLINE_FUNCTION void substitute_in_memory(const Workers& workers, Tr
   }
 }
 
+/// Finds `Size` rows of unknowns in one strip of b, from all that lie above `top`.
+template <int Size, int Width, int Ahead = 1, class Entry, class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION void substitute_rows(Triangle triangle, const MatrixRef<Entry, I>& a,
+                                                 const MatrixRef<T, I>& strip, I top) {
+  using Row = StripRow<T, Width>;
+  Row x[Size];
+  TESSERA_UNROLL
+  for (int r = 0; r < Size; ++r) x[r] = Row::load(strip, top + r);
+  struct Column {
+    Row known;
+    T entries[Size];
+  };
+  const auto load = [&](I k) TESSERA_INLINED {
+    Column column{Row::load(strip, k), {}};
+    TESSERA_UNROLL
+    for (int r = 0; r < Size; ++r) column.entries[r] = conj_if(triangle.conjugate, a(top + r, k));
+    return column;
+  };
+  with_loads_ahead<Ahead>(top, load, [&](I /*k*/, const Column& column) TESSERA_INLINED {
+    TESSERA_UNROLL
+    for (int r = 0; r < Size; ++r) x[r].subtract(column.entries[r], column.known);
+    return true;
+  });
+  T block[Size][Size];
+  TESSERA_UNROLL
+  for (int r = 0; r < Size; ++r) {
+    TESSERA_UNROLL
+    for (int d = 0; d < Size; ++d) {
+      if (d <= r)
+        block[r][d] =
+            d == r && triangle.unit ? T(1) : conj_if(triangle.conjugate, a(top + r, top + d));
+    }
+  }
+  TESSERA_UNROLL
+  for (int r = 0; r < Size; ++r) {
+    TESSERA_UNROLL
+    for (int d = 0; d < Size; ++d) {
+      if (d < r) x[r].subtract(block[r][d], x[d]);
+    }
+    if (!triangle.unit) x[r].divide(block[r][r]);
+  }
+  TESSERA_UNROLL
+  for (int r = 0; r < Size; ++r) x[r].store(strip, top + r);
+}
+
+/// Forward substitution by one thread, by dot products, so that each unknown is stored once. The
+/// rows that fill no block come first, where they have nothing above them.
+template <int Size, int Width, int Ahead = 1, class Entry, class T, class I>
+KOKKOS_FORCEINLINE_FUNCTION void substitute_strip(Triangle triangle, const MatrixRef<Entry, I>& a,
+                                                  const MatrixRef<T, I>& strip) {
+  const I odd = strip.rows & (Size - 1);
+  with_size_below<Size>(odd, [&](auto rows) TESSERA_INLINED {
+    substitute_rows<rows, Width>(triangle, a, strip, I{0});
+  });
+  TESSERA_NO_UNROLL
+  for (I top = odd; top < strip.rows; top += Size)
+    substitute_rows<Size, Width, Ahead>(triangle, a, strip, top);
+}
+
 /// Overwrites b with the solution.
 template <Blocking Tiling, AnyWorkers Workers, class Entry, class Element, class I>
 KOKKOS_FORCEINLINE_FUNCTION void solve_triangle(const Workers& workers, Triangle triangle,
@@ -116,8 +176,11 @@ KOKKOS_FORCEINLINE_FUNCTION void solve_triangle(const Workers& workers, Triangle
                               onwards * given.row_stride, onwards * given.col_stride};
   const MatrixRef<Element, I> b{&sides(first, 0), sides.rows, sides.cols,
                                 onwards * sides.row_stride, sides.col_stride};
-  if constexpr (Tiling.own_rows > 0 && !std::same_as<Workers, OneThread>) {
-    if (b.cols <= few_rhs && b.rows <= Tiling.own_rows * workers.group()) {
+  constexpr bool alone = std::same_as<Workers, OneThread>;
+  constexpr bool in_group = Tiling.own_rows > 0 && !alone;
+  if constexpr (in_group) {
+    if (b.cols <= few_rhs && b.rows <= Tiling.own_rows * workers.group() &&
+        !(Tiling.in_kernel && b.rows <= 4)) {
       if (workers.leads()) {
         const auto group = workers.own_group();
         if (!substitute_in_registers<Tiling.own_rows>(group, triangle, a, b)) [[unlikely]]
@@ -126,9 +189,23 @@ KOKKOS_FORCEINLINE_FUNCTION void solve_triangle(const Workers& workers, Triangle
       return workers.barrier();
     }
   }
-  substitute_in_memory<Tiling.tile_width == 0 && !std::same_as<Workers, OneThread> ? 4
-                                                                                   : Tiling.width>(
-      workers, triangle, a, b);
+  if constexpr (!Tiling.in_kernel) {
+    substitute_in_memory<Tiling.tile_width == 0 && !alone ? 4 : Tiling.width>(workers, triangle, a,
+                                                                              b);
+  } else if constexpr (alone) {
+    for_each_rhs_strip<strip_width<Element, 2>>(
+        b.cols, [&](auto width, I j, I count) TESSERA_INLINED {
+          constexpr bool is_tall =
+              std::floating_point<Element> && (!arch::on_device || decltype(width){} == 1);
+          substitute_strip<is_tall ? 4 : 2, width>(triangle, a, b.columns(j, count));
+        });
+  } else if constexpr (in_group) {  // Each lane takes whole columns, with no barriers between the
+                                    // rows.
+    workers.for_each(b.cols, [&](I j) { substitute_strip<2, 1, 4>(triangle, a, b.columns(j, 1)); });
+    workers.barrier();
+  } else {
+    substitute_in_memory<2>(workers, triangle, a, b);
+  }
 }
 
 }  // namespace tessera::detail::kernel

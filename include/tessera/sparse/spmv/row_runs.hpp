@@ -120,20 +120,34 @@ void multiply_scalar_rows(const Problem& whole, Index begin, Index end) {
   using T = typename Problem::scalar_type;
   const auto [op, alpha, a, x, beta, y] = whole;
   const auto term = [values = a.values, columns = a.columns, from = x.data,
-                     conjugate = conjugates(op)](Index k, T sum) {
-    return multiply_add(T(conj_if(conjugate, values[k])), from[columns[k]], sum);
+                     conjugate = conjugates(op)](Index k) {
+    return T(conj_if(conjugate, values[k])) * from[columns[k]];
   };
+  constexpr int chunk = 4;
   auto k = static_cast<Index>(a.row_offsets[begin]);
   for (Index row = begin; row < end; ++row) {
     const auto row_end = static_cast<Index>(a.row_offsets[row + 1]);
-    T sums[4] = {};
-    for (; k + 4 <= row_end; k += 4) {
+    T sums[chunk] = {};
+    const auto prefetch = [&] {
       arch::Prefetcher(a.values + k, arch::spmv_run_bytes / 2).fetch_range(1);
       arch::Prefetcher(a.columns + k, arch::spmv_run_bytes / 4).fetch_range(1);
+    };
+    for (; k + chunk <= row_end; k += chunk) {
+      prefetch();
       TESSERA_UNROLL
-      for (int chain = 0; chain < 4; ++chain) sums[chain] = term(k + chain, sums[chain]);
+      for (int c = 0; c < chunk; ++c) sums[c] += term(k + c);
     }
-    for (; k < row_end; ++k) sums[0] = term(k, sums[0]);
+    prefetch();
+    if (k + chunk <= a.block_count) [[likely]] {
+      // The length of a mesh's row cannot be foreseen. So this runs on into the next rows, with no
+      // branch, and takes the sum so far from where this one ends.
+      T so_far[chunk] = {};
+      TESSERA_UNROLL
+      for (int c = 1; c < chunk; ++c) so_far[c] = so_far[c - 1] + term(k + c - 1);
+      sums[0] += so_far[row_end - k];
+      k = row_end;
+    }
+    for (; k < row_end; ++k) sums[0] += term(k);
     y(row, 0) = alpha * ((sums[0] + sums[1]) + (sums[2] + sums[3])) + scaled(beta, y(row, 0));
   }
 }

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "tessera/banded/cholesky/panel_updates.hpp"
-#include "tessera/banded/cholesky/problem.hpp"
+#include "tessera/arch/diagonal.hpp"
+#include "tessera/dense/cholesky/panel_updates.hpp"
 
 /// Blocked left-looking band Cholesky, with the results of LAPACK's pbtrf. Each panel passes over
 /// the band before it again, so the L2 cache limits wide bands.
 namespace tessera::detail::kernel {
 
-/// pbtrf on a GPU for bands of any width: left-looking, a panel of columns at a time. Each thread
-/// takes a row or two of the panel and subtracts the earlier columns, and then the team eliminates
-/// the panel's columns one by one.
+/// On a GPU, for lower bands of any width, and so for large dense matrices too: left-looking, a
+/// panel of columns at a time. Each thread takes a row or two of the panel and subtracts the
+/// earlier columns, and then the team eliminates the panel's columns one by one.
 template <class T, arch::PanelShape Shape>
 struct BlockedBand {
   static constexpr int width = Shape.width;
@@ -18,9 +18,10 @@ struct BlockedBand {
   static constexpr int max_threads = Shape.max_threads;
   static constexpr int min_teams = Shape.min_teams;
 
-  PbtrfProblem<T> problem;
+  BatchRef<T> bands;
+  BatchRef<int> infos;
   /// For each matrix: the fewest whole warps that cover a panel's rows in the fewest rounds.
-  int threads = [needed = ceil_div(static_cast<int>(problem.ab.kd()) + width, own_rows)] {
+  int threads = [needed = ceil_div(static_cast<int>(bands.rows - 1) + width, own_rows)] {
     constexpr int warp = arch::mma_threads / matrices;
     return warp * ceil_div(needed, warp * ceil_div(needed, max_threads / matrices));
   }();
@@ -28,10 +29,9 @@ struct BlockedBand {
   template <class Exec>
   void launch(const Exec& exec) const {
     const Index entries = matrices * top_entries + Update::scratch_entries(threads);
-    launch_teams(
-        "tessera::band::blocked", exec,
-        {ceil_div(problem.count(), matrices), threads * matrices, entries * Index{sizeof(T)}},
-        *this);
+    launch_teams("tessera::band::blocked", exec,
+                 {ceil_div(bands.count, matrices), threads * matrices, entries * Index{sizeof(T)}},
+                 *this);
   }
 
   template <class Team>
@@ -39,8 +39,8 @@ struct BlockedBand {
     const int rank = arch::pinned(team.rank);
     T* const scratch = arch::pinned(static_cast<T*>(team.scratch));
     const Index p = team.index * matrices + rank % matrices;
-    const bool present = matrices == 1 || p < problem.count();
-    const MatrixRef<T> band = problem.ab.lower(present ? p : 0);
+    const bool present = matrices == 1 || p < bands.count;
+    const MatrixRef<T> band = bands[present ? p : 0];
     int info = 0;
     TESSERA_NO_UNROLL
     for (Index first = 0; first < band.cols; first += width) {
@@ -62,7 +62,7 @@ struct BlockedBand {
       }
       team.barrier();
     }
-    if (rank < matrices && present) problem.info[p](0, 0) = info;
+    if (rank < matrices && present) infos[p](0, 0) = info;
   }
 
  private:
@@ -107,5 +107,19 @@ struct BlockedBand {
     return failed;
   }
 };
+
+/// The bands' strides fit an int.
+template <class Exec, class T>
+void factor_blocked(const Exec& exec, const BatchRef<T>& bands, bool interleaved,
+                    const BatchRef<int>& info) {
+  // A team for each matrix is faster until the batch fills an eighth of the GPU.
+  if (interleaved && 8 * bands.count * (bands.rows - 1) > exec.concurrency()) {
+    BlockedBand<T, arch::interleaved_band_panel<T>>{bands, info}.launch(exec);
+  } else if (is_double<T> || arch::gpu_of(exec).fast_fp64) {
+    BlockedBand<T, arch::band_panel<T>(true)>{bands, info}.launch(exec);
+  } else if constexpr (!is_double<T>) {
+    BlockedBand<T, arch::band_panel<T>(false)>{bands, info}.launch(exec);
+  }
+}
 
 }  // namespace tessera::detail::kernel

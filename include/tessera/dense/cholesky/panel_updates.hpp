@@ -2,9 +2,8 @@
 
 #include "tessera/arch/mma.hpp"
 #include "tessera/arch/team.hpp"
-#include "tessera/banded/cholesky/band_refs.hpp"
-#include "tessera/banded/cholesky/tuning.hpp"
-#include "tessera/core/scalar.hpp"
+#include "tessera/dense/cholesky/band_panel.hpp"
+#include "tessera/dense/cholesky/tuning.hpp"
 #include "tessera/exec/launch.hpp"
 
 /// The blocked factorization's two ways to subtract the `earlier` columns from a panel. Each sets

@@ -1,11 +1,18 @@
 #pragma once
 
-#include "tessera/banded/lines/partition.hpp"
+#include "tessera/banded/partition/line_partition.hpp"
 #include "tessera/exec/batch.hpp"
 #include "tessera/exec/lanes.hpp"
 #include "tessera/exec/member_stage.hpp"
 
 namespace tessera::detail::kernel {
+
+/// The right-hand sides of a batch that shares one matrix.
+template <class T>
+Lines<T> as_lines(const BatchRef<T>& b) {
+  if (!b.interleaved()) return {b};
+  return {b.with(b.columns(0, 1)), {b.cols, 1, 1, 1}, {b.col_stride}};
+}
 
 /// A GPU team copies a few lines with one matrix to scratch, solves them there, and copies them
 /// back. Other teams keep memory busy meanwhile. The factors go too, since the lines would drive

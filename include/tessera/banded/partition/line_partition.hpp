@@ -1,7 +1,8 @@
 #pragma once
 
-#include "tessera/banded/lines/problem.hpp"
+#include "tessera/banded/lu/window.hpp"
 #include "tessera/banded/partition/spikes.hpp"
+#include "tessera/core/lines.hpp"
 
 namespace tessera::detail::kernel {
 

@@ -68,7 +68,14 @@ class Graph : public testing::Test {
     cudaGraphDestroy(graph);
   }
 
-  const Exec exec = Kokkos::Experimental::partition_space(Exec(), std::vector{1})[0];
+  /// Kokkos' first launch from a source file copies a symbol on the default stream, which would
+  /// abort the capture of a stream that blocks on that one.
+  const std::shared_ptr<CUstream_st> own_stream = [] {
+    cudaStream_t stream = nullptr;
+    EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    return std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy);
+  }();
+  const Exec exec{own_stream.get()};
   const Kokkos::View<int*> info{"info", 9};
 
  private:
@@ -104,6 +111,7 @@ TEST_F(Graph, BandSolves) {
     const auto B = operand(0, 9, n);
     const auto diagonal = Kokkos::subview(AB, Kokkos::ALL, 0, Kokkos::ALL);
     const double heavy = 8 * kd;
+    Kokkos::deep_copy(diagonal, heavy);  // So that Kokkos' first launch is not captured.
     expect_to_replay([&] {
       Kokkos::deep_copy(exec, diagonal, heavy);
       batched::pbsv(exec, Uplo::lower, AB, B, info);

@@ -39,9 +39,10 @@ void expect_exact_pass(Index n, int count, bool reads_y) {
   }
   for (Array* array : {&y, &others, &weights, &sums, &parts}) array->send();
   const kernel::VectorList<T> list{others.data<T>(), count, others.stride(0)};
+  const Kokkos::View<int> arrivals("arrivals");
   Updates::run(Runner(), n,
                kernel::FusedUpdate<T>{y.data<T>(), weights.data<T>(), list, sums.data<T>(), list},
-               {parts.data<T>(), Updates::parts(Runner(), n)},
+               {parts.data<T>(), Updates::parts(Runner(), n), arrivals.data()},
                AddFirstSum<T>{sums.data<T>(), sums.data<T>() + count + 1});
 
   Expected updated;
@@ -61,6 +62,7 @@ void expect_exact_pass(Index n, int count, bool reads_y) {
   EXPECT_TRUE(updated.matches(y, "y")) << n << " entries, " << count << " vectors";
   EXPECT_TRUE(summed.matches(sums, "sums")) << n << " entries, " << count << " vectors";
   EXPECT_TRUE(parts.receive("parts"));
+  EXPECT_EQ(tessera::detail::fetch_element(Kokkos::DefaultExecutionSpace(), arrivals.data()), 0);
 }
 
 template <class Runner>

@@ -46,7 +46,7 @@ struct TeamFunctor {
   using Policy =
       Kokkos::TeamPolicy<Exec, Bounds, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   using Member = typename Policy::member_type;
-  static constexpr int alignment = is_gpu<Exec> ? 16 : 64;
+  static constexpr int alignment = 16;
 
   Kernel kernel;
   Index first_team;
@@ -122,7 +122,8 @@ bool may_run_concurrently(const char* routine) {
 }
 
 /// Teams of whole warps, with up to Gpu::opt_in_scratch_bytes. Kokkos would give them a fifth of
-/// that, so this launches them itself, on exec's stream and in sight of Kokkos' tools.
+/// that, so this launches them itself, on exec's stream and in sight of Kokkos' tools. It also
+/// costs the host less.
 template <class Kernel>
 void launch_raw_teams(const char* label, const Kokkos::Cuda& exec, TeamShape shape,
                       const Kernel& kernel) {
@@ -131,12 +132,15 @@ void launch_raw_teams(const char* label, const Kokkos::Cuda& exec, TeamShape sha
   const arch::Gpu gpu = arch::gpu_of(exec);
   check(cudaSetDevice(exec.cuda_device()));
   // Always to the most, since other host threads may be launching the same kernel.
-  check(cudaFuncSetAttribute(raw_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             gpu.opt_in_scratch_bytes));
+  if (shape.scratch_bytes > max_scratch_bytes)
+    check(cudaFuncSetAttribute(raw_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               gpu.opt_in_scratch_bytes));
   constexpr Index max_grid = Index{1} << 30;
   for (Index first = 0; first < shape.teams; first += max_grid) {
     std::uint64_t id = 0;
-    Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &id);
+    const bool is_profiled = Kokkos::Tools::profileLibraryLoaded();
+    if (is_profiled)
+      Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &id);
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
@@ -149,7 +153,7 @@ void launch_raw_teams(const char* label, const Kokkos::Cuda& exec, TeamShape sha
         shape.concurrent == Concurrent::later && may_run_concurrently<Kernel>(routine)};
     const cudaError_t status =
         cudaLaunchKernelEx(&config, raw_teams<Kernel>, kernel, first, shape.concurrent);
-    Kokkos::Tools::endParallelFor(id);
+    if (is_profiled) Kokkos::Tools::endParallelFor(id);
     check(status);
   }
 }

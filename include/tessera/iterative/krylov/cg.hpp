@@ -53,15 +53,20 @@ struct ConjugateGradients {
     T* const r = iteration.r;
     T* const p = iteration.vector(1);
     T* const q = iteration.vector(2);
-    for (bool is_first = true;; is_first = false) {
-      T* const z = iteration.precondition(r, iteration.vector(3));
+    T* z = nullptr;
+    const auto precondition = [&] {
+      const bool is_first = z == nullptr;
+      z = iteration.precondition(r, iteration.vector(3));
       space.run(inner_products(z, r, &s->z_with_r), FindBeta{s, is_first});
+    };
+    for (bool is_ahead = false;;) {
+      if (!is_ahead) precondition();
       space.run({p, s->p_weights, List::of(z)});
       iteration.multiply(p, q);
       space.run(inner_products(q, p, &s->q_with_p), FindAlpha{s});
       space.run({r, s->r_weights, List::of(q), &s->r_square, {}, iteration.metric()});
 
-      space.fetch();
+      is_ahead = space.fetch_during(precondition);
       const auto rho = real_part(space.seen(&s->rho));
       const auto curvature = real_part(space.seen(&s->q_with_p.product));
       const auto estimate = space.seen_norm(&s->r_square);

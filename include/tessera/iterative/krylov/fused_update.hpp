@@ -61,6 +61,7 @@ template <class T>
 struct PartialSums {
   T* data;
   Index parts;
+  int* arrivals;  ///< Zero between updates. A GPU counts the teams that have finished.
 };
 
 /// An update may end with a scalar recurrence, by which one thread turns its sums into later

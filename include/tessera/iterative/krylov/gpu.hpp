@@ -3,8 +3,8 @@
 #include "tessera/exec/launch.hpp"
 #include "tessera/iterative/krylov/fused_update.hpp"
 
-/// A GPU's team keeps a tile of y in registers while the other vectors stream past. A second launch
-/// joins the teams' sums, in a fixed order.
+/// A GPU's team keeps a tile of y in registers while the other vectors stream past. The last team
+/// to finish joins the teams' sums, in a fixed order.
 namespace tessera::detail::kernel {
 
 struct UpdateKernel {
@@ -39,14 +39,15 @@ struct UpdateKernel {
   }
 };
 
-template <class T>
+template <class T, class Recurrence = NoRecurrence>
 struct UpdateInTeams : UpdateKernel {
   static constexpr int each = 64 / sizeof(T);  ///< Entries of a thread.
   static constexpr Index tile = Index{each} * max_threads;
 
   FusedUpdate<T> update;
-  T* parts;
+  PartialSums<T> room;
   Index n;
+  Recurrence recurrence;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -78,24 +79,38 @@ struct UpdateInTeams : UpdateKernel {
       });
       return sum;
     };
+    if (!update.sums) return;
     sum_over_team<T>(team, update.sum_count(), product,
-                     [&](int k, T total) { parts[k * ceil_div(n, tile) + team.index] = total; });
+                     [&](int k, T total) { room.data[k * teams() + team.index] = total; });
+    if (is_last(team)) join(team);
   }
-};
 
-template <class T, class Recurrence>
-struct JoinTeams : UpdateKernel {
-  FusedUpdate<T> update;
-  const T* parts;
-  Index part_count;
-  Recurrence recurrence;
+  KOKKOS_FORCEINLINE_FUNCTION Index teams() const { return ceil_div(n, tile); }
+
+ private:
+  /// If so, all the teams' parts are visible to this one.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION bool is_last(const Team& team) const {
+    if (teams() == 1) return true;
+    int& arrived = *static_cast<int*>(team.scratch);
+    if (team.rank == 0) {
+      Kokkos::memory_fence();
+      arrived = Kokkos::atomic_fetch_add(room.arrivals, 1) + 1;
+      if (arrived == teams()) *room.arrivals = 0;
+      Kokkos::memory_fence();
+    }
+    team.barrier();
+    const bool last = arrived == teams();
+    team.barrier();
+    return last;
+  }
 
   template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
+  KOKKOS_FORCEINLINE_FUNCTION void join(const Team& team) const {
     const auto own = [&](int k) {
       T sum{};
-      for (Index part = team.rank; part < part_count; part += max_threads)
-        sum += parts[k * part_count + part];
+      for (Index part = team.rank; part < teams(); part += max_threads)
+        sum += room.data[k * teams() + part];
       return sum;
     };
     sum_over_team<T>(team, update.sum_count(), own,
@@ -118,11 +133,8 @@ struct GpuUpdates {
     const Index teams = parts(exec, n);
     const Index scratch =
         Index{sizeof(T)} * threads * min(update.sum_count(), UpdateKernel::sums_at_once);
-    launch_teams("tessera::krylov::pass", exec, {teams, threads, scratch},
-                 UpdateInTeams<T>{{}, update, room.data, n});
-    if (!update.sums) return;
-    launch_teams("tessera::krylov::join", exec, {1, threads, scratch},
-                 JoinTeams<T, Recurrence>{{}, update, room.data, teams, recurrence});
+    launch_raw_teams("tessera::krylov::pass", exec, {teams, threads, scratch},
+                     UpdateInTeams<T, Recurrence>{{}, update, room, n, recurrence});
   }
 };
 

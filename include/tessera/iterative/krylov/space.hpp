@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tessera/exec/fit_team.hpp"
+#include "tessera/exec/readback.hpp"
 #include "tessera/iterative/krylov/cpu.hpp"
 #include "tessera/iterative/krylov/gpu.hpp"
 #include "tessera/iterative/krylov/problem.hpp"
@@ -56,7 +57,8 @@ class KrylovSpace {
         n_(n),
         pitch_(pitch_of(n)),
         most_parts_(Updates::parts(exec, n)),
-        seen_(own_scalars + scalars) {
+        seen_(own_scalars + scalars),
+        readback_(routine, exec, std::ssize(seen_)) {
     require(!slot || !static_cast<AnyKrylovArrays&>(*slot).in_use, routine,
             "the workspace is in use by another solve");
     using Arrays = KrylovArrays<Exec, T>;
@@ -69,7 +71,7 @@ class KrylovSpace {
     }
     vectors_ = entries.data();
     scalars_ = vectors_ + vectors * pitch_;
-    store(scalars_, seen_);  // So that fetch() reads nothing that was never written.
+    store(scalars_, seen_);  // Zeros, for the arrivals and for fetch().
     arrays_ = static_cast<AnyKrylovArrays*>(slot.get());
     arrays_->in_use = true;
   }
@@ -88,7 +90,8 @@ class KrylovSpace {
 
   template <class Recurrence = NoRecurrence>
   void run(const FusedUpdate<T>& update, const Recurrence& recurrence = {}) const {
-    Updates::run(exec_, n_, update, {scalars_ + seen_.size(), most_parts_}, recurrence);
+    Updates::run(exec_, n_, update, {scalars_ + seen_.size(), most_parts_, &own()->arrivals},
+                 recurrence);
   }
   template <class Body>
   void for_each_entry(const Body& body) const {
@@ -126,7 +129,20 @@ class KrylovSpace {
     store_elements(exec_, values.data(), std::ssize(values), scalar);
   }
   /// Waits for the device, and brings every scalar for `seen`.
-  void fetch() { fetch_elements(exec_, scalars_, std::ssize(seen_), seen_.data()); }
+  void fetch() {
+    fetch_during([] {});
+  }
+  /// The same, but it may first call queue(), whose kernels the device then runs while the host
+  /// decides. Returns whether it did. They may be wasted, which only short vectors are worth.
+  template <class Queue>
+  bool fetch_during(const Queue& queue) {
+    constexpr Index short_vector = 1 << 20;
+    const bool is_ahead = readback_.is_asynchronous && n_ <= short_vector;
+    readback_.start(scalars_);
+    if (is_ahead) queue();
+    readback_.finish(seen_.data());
+    return is_ahead;
+  }
   T seen(const T* scalar) const { return seen_[scalar - scalars_]; }
   Real seen_norm(const T* square) const { return Kokkos::sqrt(real_part(seen(square))); }
 
@@ -137,6 +153,7 @@ class KrylovSpace {
     T square;
     T weights[2];
     SizeRange size_range;
+    int arrivals;
   };
   static constexpr Index own_scalars = sizeof(OwnScalars) / sizeof(T);
 
@@ -160,6 +177,7 @@ class KrylovSpace {
   Index pitch_;
   Index most_parts_;
   std::vector<T> seen_;
+  Readback<Exec, T> readback_;
   T* vectors_ = nullptr;
   T* scalars_ = nullptr;
   AnyKrylovArrays* arrays_ = nullptr;

@@ -48,8 +48,8 @@ struct CpuDense {
   static void one_by_one(const Exec& exec, const char* routine, const Algorithm& algorithm,
                          const Systems<Entry, PivotOrTau>& systems) {
     using InPlace = SystemsInPlace<Algorithm, Entry, PivotOrTau>;
-    if constexpr (Systems<Entry, PivotOrTau>::has_taus) {  // The others take an interleaved batch
-                                                           // in lanes.
+    // The routines other than QR's take an interleaved batch in lanes.
+    if constexpr (Systems<Entry, PivotOrTau>::has_taus) {
       const auto on_copies = [algorithm](const auto& a, const auto& b, const auto& taus,
                                          const auto& info) {
         InPlace{algorithm, {{a}, {b}, {taus}, {info}}}(0, a.count);

@@ -199,8 +199,8 @@ KOKKOS_FORCEINLINE_FUNCTION void solve_triangle(const Workers& workers, Triangle
               std::floating_point<Element> && (!arch::on_device || decltype(width){} == 1);
           substitute_strip<is_tall ? 4 : 2, width>(triangle, a, b.columns(j, count));
         });
-  } else if constexpr (in_group) {  // Each lane takes whole columns, with no barriers between the
-                                    // rows.
+  } else if constexpr (in_group) {
+    // Each lane takes whole columns, with no barriers between the rows.
     workers.for_each(b.cols, [&](I j) { substitute_strip<2, 1, 4>(triangle, a, b.columns(j, 1)); });
     workers.barrier();
   } else {

@@ -72,7 +72,8 @@ class Results:
         sweeps = self.sweeps.values()
         first = next(iter(sweeps))
         build = first["build"]
-        peers = " and ".join(peer.split(",")[0] for peer in build["peers"])
+        found = {peer.split(",")[0]: None for sweep in sweeps for peer in sweep["build"]["peers"]}
+        peers = " and ".join(", ".join(found).rsplit(", ", 1))
 
         def limit(name: str) -> str:
             return f"{statistics.median(sweep['limits'][name] for sweep in sweeps) / 1e9:,.0f}"

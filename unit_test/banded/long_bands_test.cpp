@@ -18,13 +18,13 @@ using Gpu = Exec;
 using Gpu = EmulatedGpu;
 #endif
 
-struct Outcome {
+struct Factored {
   int missed = -1;
   double last_pivot = 0;
 };
 
 /// Of tridiag(-1, diagonal, -1), with no kernel to take over.
-Outcome factor_in_partitions(double diagonal) {
+Factored factor_in_partitions(double diagonal) {
   namespace detail = tessera::detail;
   constexpr Index n = 20'000;
   const Kokkos::View<double**> d("d", 1, n);
@@ -32,7 +32,7 @@ Outcome factor_in_partitions(double diagonal) {
   const Kokkos::View<int*> info("info", 1);
   Kokkos::deep_copy(d, diagonal);
   Kokkos::deep_copy(e, -1);
-  Outcome outcome;
+  Factored outcome;
   detail::kernel::OverlappedFactor<detail::kernel::LdlSteps<double>>{
       {detail::batch_ref(d), detail::batch_ref(e), detail::batch_ref(info)}}
       .run("test", Gpu(), [&](const int* is_needed) {
@@ -45,13 +45,13 @@ Outcome factor_in_partitions(double diagonal) {
 TEST(OverlappingPartitions, ServeAMatrixThatIsBarelyDominant) {
   // The pivots fall to the larger root of p^2 - diagonal p + 1.
   constexpr double root = 1.02;
-  const Outcome outcome = factor_in_partitions(root + 1 / root);
+  const Factored outcome = factor_in_partitions(root + 1 / root);
   EXPECT_EQ(outcome.missed, 0);
   EXPECT_NEAR(outcome.last_pivot, root, 1e-13);
 }
 
 TEST(OverlappingPartitions, WriteNothingOfALaplacian) {
-  const Outcome outcome = factor_in_partitions(2);
+  const Factored outcome = factor_in_partitions(2);
   EXPECT_EQ(outcome.missed, 1);
   EXPECT_EQ(outcome.last_pivot, 2);
 }

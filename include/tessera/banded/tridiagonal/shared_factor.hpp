@@ -20,12 +20,15 @@ struct SharedLdl {
 
     const T* rows;
 
-    KOKKOS_FORCEINLINE_FUNCTION T multiplier(int j, int /*d*/) const { return rows[2 * j + 1]; }
-    KOKKOS_FORCEINLINE_FUNCTION T upper(int j, int d) const {
-      return conj_if(true, multiplier(j, d));
+    KOKKOS_FORCEINLINE_FUNCTION T multiplier(int j, int /*distance*/) const {
+      return rows[2 * j + 1];
+    }
+    KOKKOS_FORCEINLINE_FUNCTION T upper(int j, int distance) const {
+      return conj_if(true, multiplier(j, distance));
     }
     KOKKOS_FORCEINLINE_FUNCTION T scaled(int j, const T& value) const {
-      return value / real_part(rows[2 * j]);
+      const int pivot = 2 * j;
+      return value / real_part(rows[pivot]);
     }
   };
 

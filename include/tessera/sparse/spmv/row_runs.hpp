@@ -128,9 +128,9 @@ void multiply_scalar_rows(const Problem& whole, Index begin, Index end) {
   for (Index row = begin; row < end; ++row) {
     const auto row_end = static_cast<Index>(a.row_offsets[row + 1]);
     T sums[chunk] = {};
-    const auto prefetch = [&] {
-      arch::Prefetcher(a.values + k, arch::spmv_run_bytes / 2).fetch_range(1);
-      arch::Prefetcher(a.columns + k, arch::spmv_run_bytes / 4).fetch_range(1);
+    const auto prefetch = [&k, values = a.values, columns = a.columns] {
+      arch::Prefetcher(values + k, arch::spmv_run_bytes / 2).fetch_range(1);
+      arch::Prefetcher(columns + k, arch::spmv_run_bytes / 4).fetch_range(1);
     };
     for (; k + chunk <= row_end; k += chunk) {
       prefetch();

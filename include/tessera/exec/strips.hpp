@@ -85,7 +85,11 @@ class StripRow {
   KOKKOS_FORCEINLINE_FUNCTION void divide_exactly(const T& divisor) {
     TESSERA_UNROLL
     for (int j = 0; j < parts; ++j) {
-      if constexpr (is_simd) {
+      if constexpr (is_simd && relaxed_math) {  // It would divide a vector by an estimate.
+        for (int lane = 0; lane < Width; ++lane)
+          of_[j].reals[lane] =
+              as_computed(as_computed(T{of_[j].reals[lane]}) / as_computed(divisor));
+      } else if constexpr (is_simd) {
         of_[j] = of_[j] / divisor;
       } else {
         of_[j] = quotient(of_[j], divisor);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tessera/banded/lu/narrow.hpp"
+#include "tessera/banded/lu/packed.hpp"
 #include "tessera/exec/deinterleave.hpp"
 #include "tessera/exec/in_runs.hpp"
 
@@ -10,6 +11,7 @@ namespace tessera::detail::kernel {
 struct CpuGbtrf {
   template <class Exec, class Problem>
   static void run(const Exec& exec, const Problem& problem, const Options& /*options*/) {
+    if (in_lanes(exec, problem)) return;
     const auto on_copies = [problem](const auto& ab, const auto& pivots, const auto& info,
                                      const auto& b) {
       factor_all(Problem{problem.routine, problem.a.in(ab), pivots, info, b}, 0, info.count);
@@ -25,6 +27,21 @@ struct CpuGbtrf {
   }
 
  private:
+  /// False, with nothing done, if the problem does not suit.
+  template <class Exec, class Problem>
+  static bool in_lanes(const Exec& exec, const Problem& problem) {
+    if (!BandLu::takes_window(problem)) return false;
+    const PackedBands packed(problem);
+    const auto run =
+        [packed, width = max(problem.a.first.lower, problem.a.first.upper)](const auto& group) {
+          with_window(width, [&]<int Width>() { packed.template run<Width>(group); });
+        };
+    // It pays if the workspace is small, and half of all the threads' lanes have a matrix.
+    const Index least = max(Index{exec.concurrency()} * packed.lanes / 2, 2);
+    return run_in_simd_groups(problem.routine, "tessera::lu::packed", exec, packed.layout(), 0, run,
+                              least);
+  }
+
   template <class Problem>
   [[gnu::noinline]] static void factor_all(const Problem& problem, Index begin, Index end) {
     const auto each = [&](const auto& job) {

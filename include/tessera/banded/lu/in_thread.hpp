@@ -13,10 +13,9 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_narrow(const LuMatrix<T>& a, int widest = wi
          max(a.lower, a.upper) <= widest;
 }
 
-/// As factor_band_lu.
-template <int Width, class T, class Pivot>
-KOKKOS_FORCEINLINE_FUNCTION int factor_in_window(const LuMatrix<T> a,
-                                                 const MatrixRef<Pivot> pivots) {
+/// Factors a matrix of scalars or Packs, and calls note(j, pivot, swap) at each step.
+template <int Width, class T, class Note>
+KOKKOS_FORCEINLINE_FUNCTION void eliminate_in_window(const LuMatrix<T> a, const Note& note) {
   using Window = LuWindow<T, Width>;
   const Index n = a.rows;
   T entering[Window::reach];
@@ -27,15 +26,13 @@ KOKKOS_FORCEINLINE_FUNCTION int factor_in_window(const LuMatrix<T> a,
       entering[c] = stored && j >= 0 && max(i, j) < n ? a(i, j) : T{};
     });
   };
-  int info = 0;
   Window window = Window::start();
   load(0);
   for (Index j = -Width; j < n; ++j) {
     const auto step = window.advance(entering);
     load(j + Width + 1);  // Before the stores, which a compiler would not let it pass.
     if (j < 0) continue;
-    if (info == 0 && !is_positive(pivot_size(step.upper[0]))) info = static_cast<int>(j + 1);
-    pivots(j, 0) = static_cast<Pivot>(j + step.swap);
+    note(j, step.upper[0], step.swap);
     unrolled<Window::reach>([&](auto c) TESSERA_INLINED {
       if (c <= a.lower + a.upper && j + c < n) a(j, j + c) = step.upper[c];
     });
@@ -43,7 +40,26 @@ KOKKOS_FORCEINLINE_FUNCTION int factor_in_window(const LuMatrix<T> a,
       if (r < a.below(j)) a(j + 1 + r, j) = step.multipliers[r];
     });
   }
+}
+
+/// As factor_band_lu.
+template <int Width, class T, class Pivot>
+KOKKOS_FORCEINLINE_FUNCTION int factor_in_window(const LuMatrix<T> a,
+                                                 const MatrixRef<Pivot> pivots) {
+  int info = 0;
+  eliminate_in_window<Width>(a, [&](Index j, T pivot, int swap) TESSERA_INLINED {
+    if (info == 0 && !is_positive(pivot_size(pivot))) info = static_cast<int>(j + 1);
+    pivots(j, 0) = static_cast<Pivot>(j + swap);
+  });
   return info;
+}
+
+template <int Width, class Factors, class T>
+KOKKOS_FORCEINLINE_FUNCTION void solve_in_window(const Factors& factors, const MatrixRef<T> b) {
+  for (Index k = 0; k < b.cols; ++k) {
+    substitute_in_window<Width, 2 * Width>(
+        factors, b.rows, [&](Index i) -> T& { return b(i, k); }, [] {});
+  }
 }
 
 /// LAPACK's factors, as substitute_in_window takes them.
@@ -74,14 +90,6 @@ struct StoredFactors {
     }
     return all;
   }
-
-  template <int Width>
-  KOKKOS_FORCEINLINE_FUNCTION void solve(const MatrixRef<T> b) const {
-    for (Index k = 0; k < b.cols; ++k) {
-      substitute_in_window<Width, 2 * Width>(
-          *this, b.rows, [&](Index i) -> T& { return b(i, k); }, [] {});
-    }
-  }
 };
 
 /// Wider windows would cost a user's kernel too many registers, and too long to compile.
@@ -104,8 +112,8 @@ KOKKOS_FORCEINLINE_FUNCTION int solve_band_lu_alone(Op op, const LuMatrix<const 
   if (op != Op::none || !is_narrow(a, widest_in_kernel) || band_lu_status(a, pivots) != 0 ||
       b.rows != a.rows || !factors.swaps_stay_in_band())
     return solve_band_lu(op, a, pivots, b);
-  max(a.lower, a.upper) == 1 ? factors.template solve<1>(b)
-                             : factors.template solve<widest_in_kernel>(b);
+  max(a.lower, a.upper) == 1 ? solve_in_window<1>(factors, b)
+                             : solve_in_window<widest_in_kernel>(factors, b);
   return 0;
 }
 

@@ -22,13 +22,13 @@ struct NarrowBands {
   KOKKOS_FORCEINLINE_FUNCTION static void run(OneThread /*thread*/,
                                               const GbtrfProblem<T, Pivot>& of, Index p) {
     const int info = of.info[p](0, 0) = factor_in_window<Width>(of.a[p], of.pivots[p]);
-    if (info == 0) StoredFactors<T, Pivot>{of.a[p], of.pivots[p]}.template solve<Width>(of.b[p]);
+    if (info == 0) solve_in_window<Width>(StoredFactors<T, Pivot>{of.a[p], of.pivots[p]}, of.b[p]);
   }
   template <class T, class Pivot>
   KOKKOS_FORCEINLINE_FUNCTION static void run(OneThread thread, const GbtrsProblem<T, Pivot>& of,
                                               Index p) {
     const StoredFactors<const T, const Pivot> factors{of.a[p], of.pivots[p]};
-    of.is_wanted(p) && factors.swaps_stay_in_band() ? factors.template solve<Width>(of.b[p])
+    of.is_wanted(p) && factors.swaps_stay_in_band() ? solve_in_window<Width>(factors, of.b[p])
                                                     : solve_in_memory(thread, of, p);
   }
   /// In line, it would slow the window by a half.

@@ -7,6 +7,31 @@
 /// rows that a step touches are held.
 namespace tessera::detail::kernel {
 
+/// From a step's row down to its pivot's. A Pack has one in each lane.
+template <class Element>
+using SwapOf = std::conditional_t<Scalar<Element>, int, Reals<Element>>;
+
+template <class Swap>
+KOKKOS_FORCEINLINE_FUNCTION bool any_swaps(const Swap& swap) {
+  if constexpr (std::integral<Swap>) {
+    return swap != 0;
+  } else {
+    return any_greater(swap, Swap(0));
+  }
+}
+
+/// Lane by lane, swap == down ? then : otherwise.
+template <class Swap, class Element>
+KOKKOS_FORCEINLINE_FUNCTION Element if_swaps(const Swap& swap, int down, const Element& then,
+                                             const Element& otherwise) {
+  if constexpr (std::integral<Swap>) {
+    return swap == down ? then : otherwise;
+  } else {
+    return if_greater(Swap(1), pivot_size(swap - Swap(static_cast<lane_t<Swap>>(down))), then,
+                      otherwise);
+  }
+}
+
 /// Elimination with partial pivoting, for `Width` diagonals on each side. It starts `Width` steps
 /// early, on rows of the identity, so that every step is alike.
 template <class T, int Width>
@@ -14,7 +39,7 @@ struct LuWindow {
   static constexpr int reach = 2 * Width + 1;
 
   struct Pivot {
-    int swap = 0;  ///< From the step's row down to the pivot's.
+    SwapOf<T> swap{};
     T multipliers[Width];
     T upper[reach];  ///< From the pivot on.
   };
@@ -23,7 +48,7 @@ struct LuWindow {
 
   KOKKOS_FORCEINLINE_FUNCTION static LuWindow start() {
     LuWindow window{};
-    unrolled<Width>([&](auto r) { window.rows[r][r] = 1; });
+    unrolled<Width>([&](auto r) { window.rows[r][r] = T(1); });
     return window;
   }
 
@@ -42,15 +67,19 @@ struct LuWindow {
     auto largest = pivot_size(rows[0][0]);
     unrolled<Width, 1>([&](auto r) {
       const auto size = pivot_size(entry(r, Constant<0>{}));
-      step.swap = may_swap && size > largest ? int{r} : step.swap;
-      largest = size > largest ? size : largest;
+      if constexpr (Scalar<T>) {
+        step.swap = may_swap && size > largest ? int{r} : step.swap;
+      } else if (may_swap) {
+        step.swap = if_greater(size, largest, SwapOf<T>(int{r}), step.swap);
+      }
+      largest = if_greater(size, largest, size, largest);
     });
     T below[Width][reach];
     unrolled<reach>([&](auto c) {
       const T top = step.upper[c] = entry(Constant<0>{}, c);
       unrolled<Width, 1>([&](auto r) {
-        step.upper[c] = step.swap == r ? entry(r, c) : step.upper[c];
-        below[r - 1][c] = step.swap == r ? top : entry(r, c);
+        step.upper[c] = if_swaps(step.swap, r, entry(r, c), step.upper[c]);
+        below[r - 1][c] = if_swaps(step.swap, r, top, entry(r, c));
       });
     });
     const Divider<T> divider(step.upper[0]);
@@ -65,16 +94,16 @@ struct LuWindow {
 };
 
 /// Step j of L's substitution. pending[0] is the value of row j, and the last one is filled here.
-template <int Width, class Element, class Multiplier>
+template <int Width, class Element, class Swap, class Multiplier>
 KOKKOS_FORCEINLINE_FUNCTION Element eliminate_ahead(Element (&pending)[Width + 1],
-                                                    const Element& entering, int swap,
+                                                    const Element& entering, Swap swap,
                                                     const Multiplier& multiplier) {
   pending[Width] = entering;
-  if (swap != 0) {
+  if (any_swaps(swap)) {
     unrolled<Width, 1>([&](auto d) {
       const Element top = pending[0];
-      pending[0] = swap == d ? pending[d] : top;
-      pending[d] = swap == d ? top : pending[d];
+      pending[0] = if_swaps(swap, d, pending[d], top);
+      pending[d] = if_swaps(swap, d, top, pending[d]);
     });
   }
   const Element known = pending[0];

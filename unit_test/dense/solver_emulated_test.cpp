@@ -5,6 +5,7 @@
 #if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
 
 #include "support/emulator.hpp"
+#include "support/out_of_place.hpp"
 #include "support/solver_suite.hpp"
 
 namespace kernel_tests {
@@ -21,6 +22,8 @@ const SolverSubject emulated_solvers[] = {
 
 TESSERA_RUN_SUITE(Emulated, Solvers, emulated_solvers);
 TESSERA_RUN_SUITE(Emulated, SolverSizes, emulated_solvers);
+
+TEST(EmulatedSolvers, WorkOutOfPlace) { check_out_of_place<Kokkos::HostSpace>(EmulatedGpu{}); }
 
 /// getrf with no pivoting, or trsm from the left, as the first warp of a user's team runs it.
 void solve_in_warp(const SolverCall& call) {

@@ -1,6 +1,7 @@
 // The batched dense solvers, and what they refuse.
 
 #include "support/operands.hpp"
+#include "support/out_of_place.hpp"
 #include "support/solver_suite.hpp"
 
 namespace kernel_tests {
@@ -17,6 +18,8 @@ TESSERA_RUN_SUITE(
 TESSERA_RUN_SUITE(
     Batched, SolverSizes,
     (batched_solvers<double, ComplexFloat TESSERA_MORE_SCALARS(, float, ComplexDouble)>()));
+
+TEST(BatchedSolvers, WorkOutOfPlace) { check_out_of_place<Exec::memory_space>(Exec()); }
 
 using SolverArguments = Operands;
 

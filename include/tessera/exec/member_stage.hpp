@@ -7,7 +7,7 @@
 namespace tessera::detail::kernel {
 
 /// Stages whole matrices: one operand of a team's members, which are row-major in scratch. `Lower`
-/// leaves out the upper triangle.
+/// leaves out the upper triangle, unless `whole` says otherwise.
 template <class Entry, bool Lower = false>
 class MemberStage {
   using Mover = Stage<Lower ? Outline::triangle : Outline::whole>;
@@ -19,7 +19,8 @@ class MemberStage {
   }
 
   /// In scratch, members lie `spacing` apart and their rows `pitch`.
-  MemberStage(const Members<Entry>& batch, int members, int spacing, int pitch, int threads)
+  MemberStage(const Members<Entry>& batch, int members, int spacing, int pitch, int threads,
+              bool whole = false)
       : data_(batch.data),
         listed_(batch.listed),
         batch_stride_(batch.batch_stride),
@@ -45,6 +46,7 @@ class MemberStage {
       data_ += Index{last.extent - 1} * last.stride;
       last = {-last.stride, last.extent, -last.pitch, 1};
     }
+    if (whole) bound_ += static_cast<int>(batch.cols);
     walk.sharing = max(min(threads / (walk.axes[0].extent * walk.axes[1].extent), last.extent), 1);
     if (!fits<int>(Index{walk.sharing} * std::abs(last.stride))) walk.sharing = 1;
     mover_ = Mover(walk);

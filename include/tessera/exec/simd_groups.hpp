@@ -152,8 +152,9 @@ class SimdDriver {
 /// False, with nothing done, if the job should run in place.
 template <class Exec, class T, class Kernel>
 bool run_in_simd_groups(const char* routine, const char* label, const Exec& exec,
-                        const SimdLayout<T>& layout, Index operand_bytes, const Kernel& kernel) {
-  if (layout.members <= 1) return false;
+                        const SimdLayout<T>& layout, Index operand_bytes, const Kernel& kernel,
+                        Index least_members = 2) {
+  if (layout.members < least_members) return false;
   const SimdDriver<T, Exec> driver(routine, exec, operand_bytes, {layout});
   if (driver.has_workspace()) driver.run(label, layout, kernel);
   return driver.has_workspace();

@@ -41,7 +41,8 @@ struct CpuDense {
     const PackedSystems packed(algorithm, systems);
     return !systems.a.empty() &&
            run_in_simd_groups(routine, "tessera::dense::packed", exec, packed.layout(),
-                              systems.a.bytes() + systems.b.bytes(), packed);
+                              systems.a.bytes() + systems.b.bytes(), packed,
+                              systems.is_out_of_place() ? 1 : 2);
   }
 
   template <class Exec, class Algorithm, class Entry, class PivotOrTau>

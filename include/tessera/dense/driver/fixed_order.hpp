@@ -17,6 +17,9 @@ struct FixedOrderSystems {
 
   Algorithm algorithm;
   Systems<Entry, Pivot> systems;
+  Members<T> a_written = systems.a_written();
+  Members<T> b_written = systems.b_written();
+  bool has_pivots = holds_pivots_or_tau<Algorithm>(systems);
 
   void operator()(Index begin, Index end) const {
     const FixedOrderSystems self = *this;  // No store can change a local copy.
@@ -38,7 +41,6 @@ struct FixedOrderSystems {
     P b[Order];
     int steps[Order * P::size] = {};
     const bool has_rhs = systems.b.cols > 0;
-    const bool has_pivots = has_own_pivots<Algorithm> || systems.pivots_or_tau.cols > 0;
     const MatrixRef<int> pivots{steps, Order, has_pivots ? P::size : 0, P::size, 1};
     const int present = count_before(systems.count(), p, P::size);
     const BatchLanes<Entry> matrices(systems.a, p);
@@ -56,11 +58,18 @@ struct FixedOrderSystems {
         MatrixRef<P>{b, Order, has_rhs ? 1 : 0, 1, 1}, pivots);
 
     if (has_rhs) {
-      const BatchLanes<T> rhs(systems.b, p);
+      const BatchLanes<T> rhs(b_written, p);
       for (int i = 0; i < Order; ++i) rhs.store(i, 0, b[i]);
     }
     if constexpr (Systems<Entry, Pivot>::factors) {
-      for_each_entry([&](int i, int j) { matrices.store(i, j, a[i * Order + j]); });
+      if (a_written.present) {
+        const BatchLanes<T> factors(a_written, p);
+        for_each_entry([&](int i, int j) { factors.store(i, j, a[i * Order + j]); });
+        if (Algorithm::lower_triangle && systems.a_result.present) {
+          for (int lane = 0; lane < present; ++lane)
+            zero_above_diagonal(OneThread{}, a_written[p + lane]);
+        }
+      }
       store_pivots(systems.pivots_or_tau, p, present, pivots);
       for (int lane = 0; lane < present; ++lane) systems.info[p + lane](0, 0) = info.of[lane];
     }

@@ -53,7 +53,8 @@ struct GpuDense {
   static void launch(const Exec& exec, const Algorithm& algorithm,
                      const Systems<Entry, PivotOrTau>& systems) {
     using T = std::remove_const_t<Entry>;
-    if (const TinySystems<Algorithm, Entry, PivotOrTau> tiny{algorithm, systems}; tiny.suits())
+    if (const TinySystems<Algorithm, Entry, PivotOrTau> tiny{algorithm, systems};
+        tiny.suits() && !systems.is_out_of_place())
       return EachMember::run(exec, tiny);
     if constexpr (!Systems<Entry, PivotOrTau>::factors && !Systems<Entry, PivotOrTau>::has_taus) {
       if (const StreamedSystems streamed(exec, algorithm, systems);

@@ -21,6 +21,8 @@ struct SystemsInPlace {
 
   template <class Exec>
   void launch(const char* label, const Exec& exec) {
+    require(!systems.is_out_of_place() || systems.a.empty() || systems.count() == 0, label,
+            "this device has no room to work out of place");
     if constexpr (is_gpu<Exec>) {
       const int warp = arch::gpu_of(exec).warp_threads;
       const Index busy = max(max(systems.a.rows, systems.a.cols), systems.b.cols + 1);

@@ -60,9 +60,14 @@ class PackedSystems {
     group.template copy<false>(systems_.b, b_in(group.work), thread);
     for (Index pack = 0; pack < group.packs; ++pack)
       run(thread, group.first + pack * P::size, group.work + pack * group.spacing);
-    if constexpr (Operands::factors)
-      group.template copy<true, lower>(systems_.a, a_in(group.work), thread);
-    group.template copy<true>(systems_.b, b_in(group.work), thread);
+    if (Operands::factors && lower && systems_.is_out_of_place()) {
+      for (Index pack = 0; pack < group.packs; ++pack)
+        zero_above_diagonal(OneThread{}, a_in(group.work + pack * group.spacing));
+      group.template copy<true>(a_written_, a_in(group.work), thread);
+    } else if constexpr (Operands::factors) {
+      group.template copy<true, lower>(a_written_, a_in(group.work), thread);
+    }
+    group.template copy<true>(b_written_, b_in(group.work), thread);
     if constexpr (Operands::has_taus)
       group.template copy<true>(
           systems_.pivots_or_tau.with(systems_.pivots_or_tau.top_rows(steps_)), taus_in(group.work),
@@ -88,7 +93,7 @@ class PackedSystems {
     requires(!Operands::has_taus)
   {
     const int present = count_before(systems_.count(), p, P::size);
-    const bool has_pivots = has_own_pivots<Algorithm> || systems_.pivots_or_tau.cols > 0;
+    const bool has_pivots = holds_pivots_or_tau<Algorithm>(systems_);
     const MatrixRef<int> pivots{reinterpret_cast<int*>(packed + pivots_start_), steps_,
                                 has_pivots ? P::size : 0, P::size, 1};
     if constexpr (!Operands::factors) load_pivots(systems_.pivots_or_tau, p, present, pivots);
@@ -102,6 +107,8 @@ class PackedSystems {
 
   Algorithm algorithm_;
   Operands systems_;
+  Members<T> a_written_ = systems_.a_written();
+  Members<T> b_written_ = systems_.b_written();
   Index steps_ = min(systems_.a.rows, systems_.a.cols);
   Index a_pitch_ = systems_.a.cols | 1;
   Index b_pitch_ = systems_.b.cols | 1;

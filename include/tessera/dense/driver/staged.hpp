@@ -60,9 +60,9 @@ class StagedSystems {
 
   static MemberLayout<T> layout_of(const Operands& systems, MemberGrid grid) {
     const Index steps = min(systems.a.rows, systems.a.cols);
-    const bool has_pivots_or_tau = has_own_pivots<Algorithm> || systems.pivots_or_tau.cols > 0;
     return {systems.a.shape(), systems.b.shape(),
-            has_pivots_or_tau ? steps * Index{sizeof(StagedPivotOrTau)} : 0, grid};
+            holds_pivots_or_tau<Algorithm>(systems) ? steps * Index{sizeof(StagedPivotOrTau)} : 0,
+            grid};
   }
 
   StagedSystems(const Algorithm& algorithm, const Operands& systems, MemberGrid grid)
@@ -73,6 +73,9 @@ class StagedSystems {
         layout_(layout_of(systems, grid)),
         a_(systems.a, grid.members, layout_.spacing, layout_.a_pitch, threads_),
         b_(systems.b, grid.members, layout_.spacing, layout_.b_pitch, threads_),
+        a_written_(systems.a_written(), grid.members, layout_.spacing, layout_.a_pitch, threads_,
+                   systems.is_out_of_place()),
+        b_written_(systems.b_written(), grid.members, layout_.spacing, layout_.b_pitch, threads_),
         pivots_or_tau_(
             systems.pivots_or_tau.with(
                 systems.pivots_or_tau.top_rows(min(systems.pivots_or_tau.rows, step_count()))),
@@ -115,14 +118,17 @@ class StagedSystems {
         lanes, staged(own, systems_.a, layout_.a_pitch),
         staged(own + layout_.b_start, systems_.b, layout_.b_pitch),
         staged(own_pivots_or_tau,
-               Shape{step_count(), has_own_pivots<Algorithm> ? 1 : systems_.pivots_or_tau.cols},
-               1));
+               Shape{step_count(), has_own_pivots<Algorithm> ? 1 : pivot_columns_}, 1));
     if (systems_.info.present && lanes.rank == 0 && member < present)
       systems_.info[p + member](0, 0) = info.of[0];
     team.barrier();
 
-    if constexpr (Operands::factors) a_.store(team.rank, threads_, scratch, p, present);
-    b_.store(team.rank, threads_, rhs, p, present);
+    if (Operands::factors && Algorithm::lower_triangle && systems_.a_result.present) {
+      zero_above_diagonal(lanes, staged(own, systems_.a, layout_.a_pitch));
+      team.barrier();
+    }
+    if constexpr (Operands::factors) a_written_.store(team.rank, threads_, scratch, p, present);
+    b_written_.store(team.rank, threads_, rhs, p, present);
     if constexpr (Operands::factors) pivots_or_tau_.store(team.rank, threads_, steps, p, present);
   }
 
@@ -135,10 +141,13 @@ class StagedSystems {
   Operands systems_;
   MemberGrid grid_;
   int threads_ = grid_.threads();
+  int pivot_columns_ = holds_pivots_or_tau<Algorithm>(systems_) ? 1 : 0;
   int lane_shift_;
   MemberLayout<T> layout_;
   MemberStage<Entry, Algorithm::lower_triangle> a_;
   MemberStage<T> b_;
+  MemberStage<T, Algorithm::lower_triangle> a_written_;
+  MemberStage<T> b_written_;
   MemberStage<PivotOrTau> pivots_or_tau_;
 };
 

@@ -23,9 +23,20 @@ struct Place {
   BatchRef<T> from;
   BatchRef<T> to;
   Index shift;
-  Index first;
-  Index last;
-  T diagonal;
+  Index first = -to.cols;
+  Index last = to.rows;
+  T diagonal{};
+
+  template <class Exec>
+  void launch(const Exec& exec) const {
+    constexpr const char* label = "tessera::python::place";
+    if (to.empty()) return;
+    if constexpr (std::same_as<Exec, Host>) {
+      detail::kernel::launch_ranges(label, exec, to.count, 1, *this);
+    } else {
+      detail::for_each_index(exec, label, to.count * to.rows * to.cols, *this);
+    }
+  }
 
   KOKKOS_FUNCTION void set(Index p, Index i, Index j) const {
     const bool is_kept =
@@ -42,12 +53,12 @@ struct Place {
     for (Index p = begin; p < end; ++p) {
       for (Index i = 0; i < to.rows; ++i) {
         T* const row = &self.to[p](i, 0);
-        std::fill_n(row, to.cols, T{});
-        if (i < to.cols) row[i] = diagonal;
         const Index left = detail::max(i - last, Index{0});
         const Index right = detail::min(detail::min(from.cols, to.cols), i - first + 1);
-        if (i >= shift && i - shift < from.rows && left < right)
-          std::copy_n(&self.from[p](i - shift, left), right - left, row + left);
+        const Index kept = i >= shift && i - shift < from.rows ? right - left : 0;
+        if (kept < to.cols) std::fill_n(row, to.cols, T{});
+        if (i < to.cols) row[i] = diagonal;
+        if (kept > 0) std::copy_n(&self.from[p](i - shift, left), kept, row + left);
       }
     }
   }
@@ -74,10 +85,19 @@ struct IsNotZero {
   KOKKOS_FUNCTION bool operator()(Index p) const { return info[p] != 0; }
 };
 
+struct RaiseFlag {
+  const int* info;
+  int* flag;
+
+  KOKKOS_FUNCTION void operator()(Index p) const {
+    if (info[p] != 0) *flag = 1;
+  }
+};
+
 /// A call's operands as Views, and its settings as the library's enums.
 template <class Exec, class T>
 struct Arguments {
-  Exec exec;
+  const Exec& exec;
   const Call& call;
 
   template <class Entry = T>
@@ -99,6 +119,10 @@ struct Arguments {
     return all;
   }
 
+  /// For the solvers that work out of place, which have no public name.
+  detail::Members<T> members(std::size_t k) const { return {detail::batch_ref((*this)[k])}; }
+  detail::Members<int> codes(std::size_t k) const { return {detail::batch_ref(info(k))}; }
+
   int number(std::size_t k) const { return static_cast<int>(call.settings.at(k)); }
   Uplo uplo() const { return number(0) != 0 ? Uplo::lower : Uplo::upper; }
   /// As SciPy numbers them.
@@ -108,18 +132,26 @@ struct Arguments {
 
   void place() const {
     const auto setting = [this](std::size_t k) { return static_cast<Index>(call.settings.at(k)); };
-    const Place<T> work{detail::batch_ref((*this)[0]),
-                        detail::batch_ref((*this)[1]),
-                        setting(0),
-                        setting(1),
-                        setting(2),
-                        T(static_cast<float>(setting(3)))};
-    if (work.to.empty()) return;
-    if constexpr (std::same_as<Exec, Host>) {
-      detail::kernel::launch_ranges("tessera::python::place", exec, call.count, 1, work);
-    } else {
-      detail::for_each_index(exec, "tessera::python::place",
-                             call.count * work.to.rows * work.to.cols, work);
+    Place<T>{members(0), members(1), setting(0),
+             setting(1), setting(2), T(static_cast<float>(setting(3)))}
+        .launch(exec);
+  }
+
+  /// gbsv on copies of the bands, as many at once as the workspaces hold.
+  void solve_bands() const {
+    using Kokkos::ALL;
+    const Operand& room = call.operands.at(2);
+    const Index size = room.array.size > 0 ? room.array.size / (room.rows * room.cols) : call.count;
+    for (Index first = 0; first < call.count; first += size) {
+      const Kokkos::pair part{first, detail::min(first + size, call.count)};
+      const Kokkos::pair used{Index{0}, part.second - first};
+      const auto lu = Kokkos::subview(matrices<T, Exec>(room, size), used, ALL, ALL);
+      Place<T>{detail::batch_ref(Kokkos::subview((*this)[0], part, ALL, ALL)),
+               detail::batch_ref(lu), number(0)}
+          .launch(exec);
+      batched::gbsv(exec, number(0), number(1), lu,
+                    Kokkos::subview(matrices<int, Exec>(call.operands.at(3), size), used, ALL, 0),
+                    Kokkos::subview((*this)[1], part, ALL, ALL), Kokkos::subview(info(4), part));
     }
   }
 };
@@ -129,7 +161,20 @@ namespace {
 template <class Exec, class T>
 void run_on(const std::string& routine, const Arguments<Exec, T>& x) {
   using namespace batched;
+  using detail::spec::run;
   const Exec& exec = x.exec;
+  if (routine == "solution")
+    return run(exec, detail::GesvProblem<T, int>{{{.a = x.members(0),
+                                                   .b = x.members(1),
+                                                   .info = x.codes(3),
+                                                   .b_result = x.members(2)}}});
+  if (routine == "inverse")
+    return run(exec, detail::InvertProblem<T>{
+                         {.a = x.members(0), .info = x.codes(2), .a_result = x.members(1)}});
+  if (routine == "cholesky")
+    return run(exec,
+               detail::PotrfProblem<T>{
+                   {.a = x.members(0), .info = x.codes(2), .a_result = x.members(1)}, x.uplo()});
   if (routine == "place") return x.place();
   if (routine == "gesv") return gesv(exec, x[0], x.pivots(1), x[2], x.info(3));
   if (routine == "invert") return invert(exec, x[0], x.info(1));
@@ -151,8 +196,7 @@ void run_on(const std::string& routine, const Arguments<Exec, T>& x) {
   if (routine == "singular_values") return gesvd(exec, x[0], x.values(1), x.info(2));
   if (routine == "gelss")
     return gelss(exec, x[0], x[1], x.info(2), x.info(3), {.rcond = x.call.settings.at(0)});
-  if (routine == "gbsv")
-    return gbsv(exec, x.number(0), x.number(1), x[0], x.pivots(1), x[2], x.info(3));
+  if (routine == "gbsv") return x.solve_bands();
   if (routine == "gbtrf")
     return gbtrf(exec, x.number(0), x.number(1), x[0], x.pivots(1), x.info(2));
   if (routine == "gbtrs")
@@ -166,23 +210,68 @@ void run_on(const std::string& routine, const Arguments<Exec, T>& x) {
   detail::fail("python", "there is no routine ", routine);
 }
 
-}  // namespace
-
-void run(const std::string& routine, const Call& call) {
-  const Array& first = call.operands.at(0).array;
-  on_device_of(first, call.stream, [&]<class Exec>(const Exec& exec) {
-    with_scalar_of(first,
-                   [&]<class T>(T /*zero*/) { run_on(routine, Arguments<Exec, T>{exec, call}); });
-  });
+template <class Exec>
+void run_on(const Exec& exec, const std::string& routine, const Call& call) {
+  with_scalar_of(call.operands[0].array,
+                 [&]<class T>(T /*zero*/) { run_on(routine, Arguments<Exec, T>{exec, call}); });
 }
 
-std::optional<std::pair<Index, int>> first_failure(Stream stream, const Array& info) {
-  return on_device_of(info, stream, [&]<class Exec>(const Exec& exec) {
-    const int* const all = flat<int, Exec>(info).data();
-    std::optional<std::pair<Index, int>> found;
-    const Index p = detail::first_match(exec, "tessera::python::info", info.size, IsNotZero{all});
-    if (p < info.size) found.emplace(p, detail::fetch_element(exec, all + p));
-    return found;
+Failure first_failure(const int* info, Index count) {
+  const int* const found = std::find_if(info, info + count, [](int code) { return code != 0; });
+  return found < info + count ? Failure({found - info, *found}) : Failure();
+}
+
+/// Calls queue(info), and waits.
+template <class Queue>
+Failure checked(const Host& exec, Index count, const Queue& queue) {
+  const auto info = std::make_unique_for_overwrite<int[]>(count);
+  queue(info.get());
+  exec.fence("tessera::python::info");
+  return first_failure(info.get(), count);
+}
+
+#if defined(KOKKOS_ENABLE_CUDA)
+/// The kernels write to pinned memory, since a copy by the driver takes longer than a small batch.
+template <class Queue>
+Failure checked(const Kokkos::Cuda& exec, Index count, const Queue& queue) {
+  constexpr const char* label = "tessera::python::info";
+  int* const pinned = Turn::pinned();
+  if (count <= Turn::pinned_count) {
+    queue(pinned);
+    exec.fence(label);
+    return first_failure(pinned, count);
+  }
+  Failure failure;
+  detail::kernel::with_queued_memory("python", exec, count * Index{sizeof(int)}, [&](char* memory) {
+    auto* const info = reinterpret_cast<int*>(memory);
+    queue(info);
+    *pinned = 0;
+    detail::for_each_index(exec, label, count, RaiseFlag{info, pinned});
+    exec.fence(label);
+    if (*pinned == 0) return;
+    const Index p = detail::first_match(exec, label, count, IsNotZero{info});
+    failure.emplace(p, detail::fetch_element(exec, info + p));
+  });
+  return failure;
+}
+#endif
+
+}  // namespace
+
+const Index largest_out_of_place = detail::largest_out_of_place;
+
+void run(const std::string& routine, const Call& call) {
+  on_device_of(call.operands.at(0).array, call.stream, Turn::Use::once,
+               [&](const auto& exec) { run_on(exec, routine, call); });
+}
+
+Failure run_and_check(const std::string& routine, Call call) {
+  const Array first = call.operands.at(0).array;
+  return on_device_of(first, call.stream, Turn::Use::once, [&](const auto& exec) {
+    return checked(exec, call.count, [&](int* info) {
+      call.operands.push_back({{info, Dtype::int32, first.device, call.count}, 1, 1});
+      run_on(exec, routine, call);
+    });
   });
 }
 

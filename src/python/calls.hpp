@@ -44,11 +44,20 @@ struct Call {
   std::vector<double> settings;
 };
 
+/// A member's place in the batch, and its info.
+using Failure = std::optional<std::pair<Index, int>>;
+
 /// Queues a batched routine.
 void run(const std::string& routine, const Call& call);
 
-/// Waits for the first entry that is not zero, and returns its place and its value.
-std::optional<std::pair<Index, int>> first_failure(Stream stream, const Array& info);
+/// The same with an info of its own after the operands. It waits, and returns the first failure.
+Failure run_and_check(const std::string& routine, Call call);
+
+/// Waits for all that this module has queued.
+void wait();
+
+/// The most rows and right-hand sides of the routines that work out of place.
+extern const Index largest_out_of_place;
 
 /// A checked copy of a BSR matrix with row-major blocks.
 struct Matrix {

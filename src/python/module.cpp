@@ -115,19 +115,19 @@ void define(nb::module_& core) {
   const nb::exception<Singular> singular(core, "Singular",
                                          nb::module_::import_("numpy.linalg").attr("LinAlgError"));
   core.def("finalize", Released::end);
+  core.def("wait", python::wait, WithoutGil());
+  core.attr("largest_out_of_place") = largest_out_of_place;
   core.def(
       "run",
       [](const std::string& routine, Stream stream, Index count,
-         const std::vector<Shaped>& operands, const std::vector<double>& settings) {
+         const std::vector<Shaped>& operands, const std::vector<double>& settings, bool checks) {
         Call call{stream, count, {}, settings};
-        call.operands.reserve(operands.size());
+        call.operands.reserve(operands.size() + 1);
         for (const Shaped& each : operands) call.operands.push_back(operand_of(each));
+        if (checks) return run_and_check(routine, std::move(call));
         run(routine, call);
+        return Failure();
       },
-      WithoutGil());
-  core.def(
-      "first_failure",
-      [](Stream stream, const Given& info) { return first_failure(stream, array_of(info)); },
       WithoutGil());
 
   nb::class_<Matrix>(core, "Matrix")

@@ -15,16 +15,27 @@ bool owns_kokkos = false;
 #if defined(KOKKOS_ENABLE_CUDA)
 void check(cudaError_t status) { detail::require_cuda("python", status); }
 
-struct OwnStream {
+cudaStream_t new_stream() {
   cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return stream;
+}
+
+struct Gpu {
+  Kokkos::Cuda on_default_stream{cudaStream_t{}};
+  Kokkos::Cuda on_own_stream{new_stream()};
+  Kokkos::View<int*, Kokkos::CudaHostPinnedSpace> pinned{"tessera::python::info",
+                                                         Turn::pinned_count};
   cudaEvent_t event = nullptr;
-  std::optional<Kokkos::Cuda> exec;
+
+  Gpu() { check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming)); }
 
   cudaError_t order(cudaStream_t earlier, cudaStream_t later) const {
     const cudaError_t status = cudaEventRecord(event, earlier);
     return status == cudaSuccess ? cudaStreamWaitEvent(later, event) : status;
   }
-} queue;
+};
+std::optional<Gpu> started_gpu;
 
 cudaStream_t stream_of(Stream stream) { return reinterpret_cast<cudaStream_t>(stream); }
 #endif
@@ -42,7 +53,10 @@ void start([[maybe_unused]] int device) {
 
 }  // namespace
 
-Turn::Turn(int device, Stream stream) : lock_(turns), device_(device), stream_(stream) {
+Turn::Turn(int device, Stream stream, Use use)
+    : lock_(turns),
+      stream_(stream),
+      takes_own_stream_(device != host && (stream != 0 || use == Use::kept)) {
   require_running();
   if (!Kokkos::is_initialized()) start(device);
   if (device == host) return;
@@ -50,12 +64,8 @@ Turn::Turn(int device, Stream stream) : lock_(turns), device_(device), stream_(s
   detail::require(device == Kokkos::device_id(), "python", "the arrays are on GPU ", device,
                   ", but this process started Kokkos on GPU ", Kokkos::device_id());
   check(cudaSetDevice(device));
-  if (!queue.exec) {
-    check(cudaStreamCreateWithFlags(&queue.stream, cudaStreamNonBlocking));
-    check(cudaEventCreateWithFlags(&queue.event, cudaEventDisableTiming));
-    queue.exec.emplace(queue.stream);
-  }
-  check(queue.order(stream_of(stream), queue.stream));
+  if (!started_gpu) started_gpu.emplace();
+  if (takes_own_stream_) check(started_gpu->order(stream_of(stream), gpu().cuda_stream()));
 #else
   detail::fail("python", "the arrays are on GPU ", device,
                ", but this module was built on a Kokkos without CUDA");
@@ -66,23 +76,36 @@ Turn::Turn(int device, Stream stream) : lock_(turns), device_(device), stream_(s
 Turn::~Turn() {
 #if defined(KOKKOS_ENABLE_CUDA)
   // An error here belongs to the context, so the caller's next CUDA call reports it.
-  if (device_ != host) queue.order(queue.stream, stream_of(stream_));
+  if (takes_own_stream_) started_gpu->order(gpu().cuda_stream(), stream_of(stream_));
 #endif
 }
 
 #if defined(KOKKOS_ENABLE_CUDA)
-Kokkos::Cuda Turn::gpu() { return *queue.exec; }
+const Kokkos::Cuda& Turn::gpu() const {
+  return takes_own_stream_ ? started_gpu->on_own_stream : started_gpu->on_default_stream;
+}
+
+int* Turn::pinned() { return started_gpu->pinned.data(); }
 #endif
 
 void Turn::require_running() {
   if (is_ending) detail::fail<std::runtime_error>("python", "the interpreter is ending");
 }
 
+void wait() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  const std::scoped_lock lock(turns);
+  if (!started_gpu) return;
+  started_gpu->on_own_stream.fence("tessera::python::wait");
+  started_gpu->on_default_stream.fence("tessera::python::wait");
+#endif
+}
+
 void finalize() {
   is_ending = true;
   const std::scoped_lock lock(turns);
 #if defined(KOKKOS_ENABLE_CUDA)
-  queue.exec.reset();
+  started_gpu.reset();
 #endif
   if (std::exchange(owns_kokkos, false)) Kokkos::finalize();
 }

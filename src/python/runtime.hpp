@@ -15,14 +15,22 @@ using Host = Kokkos::DefaultHostExecutionSpace;
 /// after the earlier work of the caller's stream and before the later.
 class Turn {
  public:
-  Turn(int device, Stream stream);
+  /// What a plan keeps must not depend on the stream of one call.
+  enum class Use { once, kept };
+
+  Turn(int device, Stream stream, Use use = Use::kept);
   ~Turn();
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
 
 #if defined(KOKKOS_ENABLE_CUDA)
-  /// On the module's own stream. A plan is bound to one, and a caller may destroy its own.
-  static Kokkos::Cuda gpu();
+  /// On CUDA's default stream if that is the caller's. A caller may destroy any other, so the
+  /// module's own stands in for it.
+  const Kokkos::Cuda& gpu() const;
+
+  static constexpr Index pinned_count = 1024;
+  /// Memory that both the GPU and the host reach.
+  static int* pinned();
 #endif
 
   /// Throws once the interpreter is ending, so that a solve on another thread stops.
@@ -30,16 +38,16 @@ class Turn {
 
  private:
   std::unique_lock<std::recursive_mutex> lock_;
-  [[maybe_unused]] int device_;
   [[maybe_unused]] Stream stream_;
+  [[maybe_unused]] bool takes_own_stream_;
 };
 
 /// Returns visit(exec) for the space that holds the array, during a Turn.
 template <class Visit>
-auto on_device_of(const Array& array, Stream stream, const Visit& visit) {
-  const Turn turn(array.device, stream);
+auto on_device_of(const Array& array, Stream stream, Turn::Use use, const Visit& visit) {
+  const Turn turn(array.device, stream, use);
 #if defined(KOKKOS_ENABLE_CUDA)
-  if (array.device != host) return visit(Turn::gpu());
+  if (array.device != host) return visit(turn.gpu());
 #endif
   return visit(Host());
 }

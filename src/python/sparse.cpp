@@ -140,7 +140,7 @@ std::unique_ptr<Plan> MatrixOn<Exec, T>::plan(PlanKind kind, const PlanSettings&
 std::shared_ptr<Matrix> make_matrix(Stream stream, Index block_rows, Index block_cols,
                                     Index block_size, const Array& row_offsets,
                                     const Array& columns, const Array& values) {
-  return on_device_of(values, stream, [&]<class Exec>(const Exec& exec) {
+  return on_device_of(values, stream, Turn::Use::kept, [&]<class Exec>(const Exec& exec) {
     return with_scalar_of(values, [&]<class T>(T /*zero*/) -> std::shared_ptr<Matrix> {
       using Held = typename MatrixOn<Exec, T>::Held;
       const Bsr<Exec, T> a(block_rows, block_cols, block_size, copy_of<int>(exec, row_offsets),

@@ -150,18 +150,35 @@ def test_a_failed_member_is_named(library):
 
 
 @every_library
-def test_a_batch_that_the_host_takes_in_parts(library, monkeypatch):
+def test_a_batch_of_bands_that_the_host_takes_in_parts(library, monkeypatch):
     monkeypatch.setattr("tessera._call._CACHED_ENTRIES", 0)
-    a, b = definite((3, 101), 3), random((3,))
-    own, ab = library.put(a), library.put(band_of(a, 2, 2))
-    expected = np.linalg.solve(a, b)
-    assert_close(library.get(tessera.solve(own, library.put(b))), expected)
-    assert_close(library.get(tessera.solve_banded((2, 2), ab, library.put(b))), expected)
-    assert_close(library.get(tessera.cholesky(own)), np.linalg.cholesky(a))
-    assert_close(library.get(own), a)
+    monkeypatch.setattr("tessera._call._LEAST_PART", 64)
+    a, b = regular((3, 101), 3), random((3,))
+    x = tessera.solve_banded((2, 2), library.put(band_of(a, 2, 2)), library.put(b))
+    assert_close(library.get(x), np.linalg.solve(a, b))
     a[2, 99] = 0
     with pytest.raises(tessera.LinAlgError, match=r"\[2, 99\]"):
-        tessera.solve(library.put(a), library.put(b))
+        tessera.solve_banded((2, 2), library.put(band_of(a, 2, 2)), library.put(b))
+
+
+@every_library
+@pytest.mark.parametrize("count", [1, 1024, 1025])
+def test_the_first_failure_is_named_in_a_batch_of_any_size(library, count):
+    a, b = (
+        np.tile(np.eye(3) + [[0], [4], [0]] + np.eye(3)[::-1] / 2, (count, 1, 1)),
+        library.put(np.ones(3)),
+    )
+    a[count // 2] = a[-1] = 0
+    for function in (
+        tessera.inv,
+        lambda a: tessera.cholesky(a @ a.swapaxes(1, 2)),
+        lambda a: tessera.solve(a, b),
+        lambda a: tessera.solveh_banded(a[:, :2], b),
+        lambda a: tessera.solve_banded((1, 1), a, b),
+        lambda a: tessera.solve_tridiagonal(a[:, 0, 1:], a[:, 1], a[:, 2, 1:], b),
+    ):
+        with pytest.raises(tessera.LinAlgError, match=rf"matrix \[{count // 2}\]"):
+            function(library.put(a))
 
 
 def test_errors_show_the_values():

@@ -83,6 +83,21 @@ def test_dense_solves(call, dtype, batch, sides):
         assert_close(call(tessera.cho_solve, (c, lower), b), exact(h, b), dtype)
 
 
+@pytest.mark.parametrize("count", [1, 37])
+def test_every_kind_of_dense_kernel(call, dtype, count):
+    for n, k in [(1, 1), (2, 1), (4, 1), (6, 3), (8, 32), (13, 33), (24, 5), (32, 32), (33, 1)]:
+        a, h, b = (
+            regular((count,), n, dtype),
+            definite((count,), n, dtype),
+            random((count, n, k), dtype),
+        )
+        assert_close(call(tessera.solve, a, b), exact(a, b), dtype)
+        assert_close(call(tessera.inv, a), exact(a, np.eye(n)), dtype)
+        for upper in (False, True):
+            expected = np.linalg.cholesky(h.astype(complex), upper=upper)
+            assert_close(call(tessera.cholesky, h, upper=upper), expected, dtype)
+
+
 @pytest.mark.parametrize(("m", "n"), [(3, 3), (7, 4), (2, 6)])
 def test_decompositions(call, dtype, m, n):
     a, k = random((2, 5, m, n), dtype), min(m, n)

@@ -31,7 +31,7 @@ def solve_banded(
     ab is (..., l + u + 1, n), and is never overwritten. b is (n,) or (..., n, k).
     """
     below, above = map(operator.index, l_and_u)
-    call = Call("solve_banded", ab, b, differentiable=True)
+    call = Call("solve_banded", ab, b, check=check, differentiable=True)
     ab, b = call.arrays
     rows, n = call.matrices("ab", ab)
     if min(below, above) < 0 or rows != below + above + 1 or rows >= 1 << 30:
@@ -50,15 +50,14 @@ def solve_banded(
     if call.shares(ab):
         own = call.alone(ab)
         lu = own.place(own.input(ab), own.output(rows + below, n), below)
-        pivots, info = own.output(n, dtype="i"), own.info()
-        own.run("gbtrf", (lu, pivots, info), (below, above))
+        pivots = own.output(n, dtype="i")
+        info = own.run("gbtrf", (lu, pivots), (below, above), SINGULAR)
         call.run("gbtrs", (lu, pivots, x), (below, above))
     else:
-        info = call.info()
-        for part, (given, *others) in call.in_parts(call.input(ab), x, info):
-            lu = part.place(given, part.output(rows + below, n), below)
-            part.run("gbsv", (lu, part.output(n, dtype="i"), *others), (below, above))
-    return call.result(x[0], info, SINGULAR, check)
+        part = call.part((rows + below) * n)
+        lu, pivots = part.output(rows + below, n), part.output(n, dtype="i")
+        info = call.run("gbsv", (call.input(ab), x, lu, pivots), (below, above), SINGULAR)
+    return call.result(x[0], info)
 
 
 def solveh_banded(
@@ -75,7 +74,7 @@ def solveh_banded(
 
     a[i, j] is ab[..., u + i - j, j] for i <= j, or with `lower` ab[..., i - j, j] for i >= j.
     """
-    call = Call("solveh_banded", ab, b, differentiable=True)
+    call = Call("solveh_banded", ab, b, check=check, differentiable=True)
     ab, b = call.arrays
     call.sides(b, _hermitian_band(call, "ab", ab))
     if call.needs_gradient:
@@ -87,13 +86,13 @@ def solveh_banded(
         )
     x = call.work(b, overwrite_b)
     factoring = call.alone(ab) if call.shares(ab) else call
-    factor, info = factoring.work(ab, overwrite_ab), factoring.info()
+    factor = factoring.work(ab, overwrite_ab)
     if factoring is call:
-        call.run("pbsv", (factor, x, info), (bool(lower),))
+        info = call.run("pbsv", (factor, x), (bool(lower),), INDEFINITE)
     else:
-        factoring.run("pbtrf", (factor, info), (bool(lower),))
+        info = factoring.run("pbtrf", (factor,), (bool(lower),), INDEFINITE)
         call.run("pbtrs", (factor, x), (bool(lower),))
-    return call.result(x[0], info, INDEFINITE, check)
+    return call.result(x[0], info)
 
 
 def cholesky_banded(
@@ -105,12 +104,11 @@ def cholesky_banded(
     check: bool = True,
 ) -> Any:
     """The Cholesky factor of a band ab (..., u + 1, n), in the storage of solveh_banded."""
-    call = Call("cholesky_banded", ab)
+    call = Call("cholesky_banded", ab, check=check)
     (ab,) = call.arrays
     _hermitian_band(call, "ab", ab)
-    factor, info = call.work(ab, overwrite_ab), call.info()
-    call.run("pbtrf", (factor, info), (bool(lower),))
-    return call.result(factor[0], info, INDEFINITE, check)
+    factor = call.work(ab, overwrite_ab)
+    return call.result(factor[0], call.run("pbtrf", (factor,), (bool(lower),), INDEFINITE))
 
 
 def cho_solve_banded(
@@ -149,7 +147,7 @@ def solve_tridiagonal(
     matrix is periodic they have n, and the indices count modulo n. A diagonal with one axis serves
     every line, and any other broadcasts against b. `info` has b's other axes.
     """
-    call = Call("solve_tridiagonal", dl, d, du, b, differentiable=True)
+    call = Call("solve_tridiagonal", dl, d, du, b, check=check, differentiable=True)
     axis = operator.index(axis)
     rank = max(x.ndim for x in call.arrays)
     if min(x.ndim for x in call.arrays) == 0 or not -rank <= axis < rank:
@@ -165,7 +163,7 @@ def solve_tridiagonal(
     x, info = _along_last_axis(call, periodic, overwrite_b)
     if axis != rank - 1:
         x = move(x, -1, axis)
-    return call.result(x, (info, 1, 1), SINGULAR, check)
+    return call.result(x, info)
 
 
 def _along_last_axis(call: Call, periodic: bool, overwrite: bool) -> tuple[Array, Array]:
@@ -182,19 +180,17 @@ def _along_last_axis(call: Call, periodic: bool, overwrite: bool) -> tuple[Array
     if call.needs_gradient:
         call.arrays = [dl, d, du, b[..., None]]
 
-        def solved(dl: Array, d: Array, du: Array, b: Array) -> tuple[Array, Array]:
-            x, info = solve_tridiagonal(dl, d, du, b[..., 0], periodic=periodic, check=False)
-            return x[..., None], info
+        def solved(dl: Array, d: Array, du: Array, b: Array, check: bool = call.check) -> Any:
+            found = solve_tridiagonal(dl, d, du, b[..., 0], periodic=periodic, check=check)
+            return found[..., None] if check else (found[0][..., None], found[1])
 
-        x, info = _gradients.solution(
+        found = _gradients.solution(
             call,
             solved,
             _gradients.tridiagonal_product,
-            lambda dl, d, du, g: solved(du.conj(), d.conj(), dl.conj(), g)[0],
+            lambda dl, d, du, g: solved(du.conj(), d.conj(), dl.conj(), g, check=False)[0],
         )
-        return x[..., 0], info
-    x, info = call.work(b, overwrite, axes=1), call.info()
-    call.run(
-        "gtsv", (call.input(dl, 1), call.input(d, 1), call.input(du, 1), x, info), (bool(periodic),)
-    )
-    return x[0], info[0]
+        return (found[..., 0], None) if call.check else (found[0][..., 0], found[1])
+    x = call.work(b, overwrite, axes=1)
+    operands = call.input(dl, 1), call.input(d, 1), call.input(du, 1), x
+    return x[0], call.run("gtsv", operands, (bool(periodic),), SINGULAR)

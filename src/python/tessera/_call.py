@@ -1,8 +1,8 @@
 """One batched call: its library, its dtype, the shape of its batch, and its operands."""
 
+import functools
 import math
 import os
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,30 +18,40 @@ SINGULAR = "is singular, or holds a NaN: pivot {} fails"
 INDEFINITE = "is not positive definite: pivot {} fails"
 _ANY_DIAGONAL = 1 << 52
 # So many entries stay in the caches of the host's cores.
-_CACHED_ENTRIES = (1 << 17) * (os.cpu_count() or 1)
+_CACHED_ENTRIES = (1 << 16) * (os.cpu_count() or 1)
+# So many members fill their vector registers.
+_LEAST_PART = 16 * (os.cpu_count() or 1)
 
 
-def common_dtype(routine: str, library: Any, arrays: list[Array]) -> str:
+@functools.cache
+def _common_dtype(dtypes: str) -> str:
     """Integers count as doubles, as in numpy.linalg."""
-    dtypes = ""
-    for x in arrays:
-        dtypes += library.dtype_of(x)
-        if dtypes[-1] not in "fdFDi":
-            raise TypeError(
-                f"tessera.{routine}: an array has the dtype {x.dtype}; it must hold integers, "
-                "float32, float64, complex64 or complex128"
-            )
     dtype = "d" if "d" in dtypes or "D" in dtypes or "i" in dtypes else "f"
-    return str(library.promoted(dtype.upper() if "F" in dtypes or "D" in dtypes else dtype))
+    return dtype.upper() if "F" in dtypes or "D" in dtypes else dtype
 
 
 class Call:
-    def __init__(self, routine: str, *given: Any, differentiable: bool = False) -> None:
+    def __init__(
+        self, routine: str, *given: Any, check: bool = True, differentiable: bool = False
+    ) -> None:
         self.routine = routine
+        self.check = check
         self.library = library = library_of(routine, *given)
-        self.arrays = [library.convert(x) for x in given]
-        self.dtype = common_dtype(routine, library, self.arrays)
-        self.needs_gradient = any(map(library.needs_gradient, self.arrays))
+        self.arrays = []
+        self.needs_gradient = False
+        dtypes = ""
+        for each in given:
+            x = library.convert(each)
+            dtype = library.dtype_of(x)
+            if dtype not in "fdFDi":
+                raise TypeError(
+                    f"tessera.{routine}: an array has the dtype {x.dtype}; it must hold integers, "
+                    "float32, float64, complex64 or complex128"
+                )
+            dtypes += dtype
+            self.arrays.append(x)
+            self.needs_gradient |= library.needs_gradient(x)
+        self.dtype = library.promoted(_common_dtype(dtypes))
         self.batch: Shape = ()
         self.stream = library.stream()
         if self.needs_gradient and not differentiable:
@@ -120,7 +130,8 @@ class Call:
         rows, cols = (*core, 1, 1)[:2]
         return self.library.empty(self.batch + core, dtype or self.dtype), rows, cols
 
-    def info(self) -> Operand:
+    def integers(self) -> Operand:
+        """One for each member."""
         return self.library.empty(self.batch, "i"), 1, 1
 
     def place(self, x: Operand, to: Operand, down: int = 0, part: str = "all") -> Operand:
@@ -133,49 +144,63 @@ class Call:
         self.run("place", (x, to), (down, first, last, part == "identity"))
         return to
 
-    def in_parts(self, *operands: Operand) -> Iterator[tuple["Call", tuple[Operand, ...]]]:
-        """Cuts a large batch on the host, so that a copy is factored while it is in the cache."""
+    def part(self, entries: int) -> "Call":
+        """The same call over as many members of this size as are best copied at once."""
         count = math.prod(self.batch)
-        size = max(_CACHED_ENTRIES // max(operands[0][1] * operands[0][2], 1), 64)
-        if count <= 2 * size or not self.library.has_host_views():
-            yield self, operands
-            return
-        flat = [x.reshape(count, rows, cols) for x, rows, cols in operands]
-        for first in range(0, count, size):
-            parts = [x[first : first + size] for x in flat]
-            yield self.alone(parts[0]), tuple((x, x.shape[1], x.shape[2]) for x in parts)
-
-    def run(
-        self, routine: str, operands: tuple[Operand, ...], settings: tuple[float, ...] = ()
-    ) -> None:
-        export = self.library.export
-        exported = [(export(x), rows, cols) for x, rows, cols in operands]
-        _core.run(routine, self.stream, math.prod(self.batch), exported, settings)
-        self.library.finish()
+        if self.library.is_on_host:
+            count = min(
+                count, max(_CACHED_ENTRIES // max(entries * _LEAST_PART, 1), 1) * _LEAST_PART
+            )
+        return self._over((count,))
 
     def alone(self, x: Array) -> "Call":
         """The same call over the batch of x."""
+        return self._over(tuple(x.shape[:-2]))
+
+    def _over(self, batch: Shape) -> "Call":
         own = Call.__new__(Call)
-        own.__dict__.update(self.__dict__, batch=tuple(x.shape[:-2]))
+        own.__dict__.update(self.__dict__, batch=batch)
         return own
 
-    def require(self, info: Operand, cause: str | tuple[str, ...]) -> None:
-        """Waits, and raises for the first member that failed. A tuple has a cause for each info."""
-        failure = _core.first_failure(self.stream, self.library.export(info[0]))
+    def run(
+        self,
+        routine: str,
+        operands: tuple[Operand, ...],
+        settings: tuple[float, ...] = (),
+        cause: str | tuple[str, ...] = "",
+    ) -> Array | None:
+        """A routine that can fail takes its `cause`, or a tuple with one for each info.
+
+        With `check` it then waits, and raises for the first member that failed. Without, it
+        returns the info.
+        """
+        info = None
+        if cause and not self.check:
+            operands = (*operands, self.integers())
+            info = operands[-1][0]
+        export = self.library.export
+        failure = _core.run(
+            routine,
+            self.stream,
+            math.prod(self.batch),
+            [(export(x), rows, cols) for x, rows, cols in operands],
+            settings,
+            bool(cause) and info is None,
+        )
+        self.library.finish()
         if failure is not None:
             place, code = failure
-            index = ", ".join(map(str, np.unravel_index(place, tuple(info[0].shape))))
+            index = ", ".join(map(str, np.unravel_index(place, self.batch)))
             raise LinAlgError(
                 f"tessera.{self.routine}: {f'matrix [{index}]' if index else 'the matrix'} "
                 + (cause.format(code) if isinstance(cause, str) else cause[code - 1])
             )
+        return info
 
-    def result(self, result: Any, info: Operand, cause: str | tuple[str, ...], check: bool) -> Any:
-        """With `check`, the result or an error. Without, its parts and then the info."""
-        if check:
-            self.require(info, cause)
+    def result(self, result: Any, info: Array | None) -> Any:
+        """The result, or its parts and then the info."""
+        if info is None:
             return result
-        codes = info[0]
-        if codes.shape != self.batch:
-            codes = self.library.copy(codes, self.batch, "i")
-        return (*result, codes) if isinstance(result, tuple) else (result, codes)
+        if info.shape != self.batch:
+            info = self.library.copy(info, self.batch, "i")
+        return (*result, info) if isinstance(result, tuple) else (result, info)

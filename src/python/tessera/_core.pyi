@@ -3,6 +3,8 @@ from enum import Enum
 
 _Shaped = tuple[object, int, int]
 
+largest_out_of_place: int
+
 class Singular(ValueError): ...
 
 class PlanKind(Enum):
@@ -30,10 +32,16 @@ class Plan:
     ) -> tuple[bool, int, float, str]: ...
 
 def finalize() -> None: ...
+def wait() -> None: ...
 def run(
-    routine: str, stream: int, count: int, operands: Sequence[_Shaped], settings: Sequence[float], /
-) -> None: ...
-def first_failure(stream: int, info: object, /) -> tuple[int, int] | None: ...
+    routine: str,
+    stream: int,
+    count: int,
+    operands: Sequence[_Shaped],
+    settings: Sequence[float],
+    checks: bool,
+    /,
+) -> tuple[int, int] | None: ...
 def make_matrix(
     stream: int,
     rows: int,

@@ -51,15 +51,14 @@ def eigh(a: Array, UPLO: str = "L", *, overwrite_a: bool = False, check: bool = 
 
     UPLO names the triangle that is read. The largest entry of each vector is real and positive.
     """
-    call = Call("eigh", a)
+    call = Call("eigh", a, check=check)
     (a,) = call.arrays
     n, _ = call.matrices("a", a, square=True)
     if UPLO not in ("L", "U", "l", "u"):
         raise call.fail(f"UPLO is {UPLO!r}; it must be 'L' or 'U'")
     vectors, values = call.work(a, overwrite_a), call.output(n, dtype=call.dtype.lower())
-    info = call.info()
-    call.run("heev", (vectors, values, info), (UPLO in "Ll",))
-    return call.result(EighResult(values[0], vectors[0]), info, _CAUSES, check)
+    info = call.run("heev", (vectors, values), (UPLO in "Ll",), _CAUSES)
+    return call.result(EighResult(values[0], vectors[0]), info)
 
 
 def svd(
@@ -74,18 +73,17 @@ def svd(
 
     Without full_matrices, U has k columns and Vh has k rows. Without compute_uv, it gives S alone.
     """
-    call = Call("svd", a)
+    call = Call("svd", a, check=check)
     (a,) = call.arrays
     m, n = call.matrices("a", a)
     k = min(m, n)
-    work, s, info = call.work(a, overwrite_a), call.output(k, dtype=call.dtype.lower()), call.info()
+    work, s = call.work(a, overwrite_a), call.output(k, dtype=call.dtype.lower())
     if not compute_uv:
-        call.run("singular_values", (work, s, info))
-        return call.result(s[0], info, _CAUSES, check)
+        return call.result(s[0], call.run("singular_values", (work, s), (), _CAUSES))
     u = call.output(m, m if full_matrices else k)
     vh = call.output(n if full_matrices else k, n)
-    call.run("gesvd", (work, s, u, vh, info))
-    return call.result(SVDResult(u[0], s[0], vh[0]), info, _CAUSES, check)
+    info = call.run("gesvd", (work, s, u, vh), (), _CAUSES)
+    return call.result(SVDResult(u[0], s[0], vh[0]), info)
 
 
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, check: bool = True) -> Any:
@@ -95,20 +93,19 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, check: bool = True)
     count as zero; the default is (max(m, n) + 16) eps. `residuals` (..., k) has the squared norms.
     As in NumPy it is empty if m <= n, or for one checked matrix whose rank is below n.
     """
-    call = Call("lstsq", a, b)
+    call = Call("lstsq", a, b, check=check)
     a, b = call.arrays
     m, n = call.matrices("a", a)
     k = call.sides(b, m)
     sides = call.input(b[:, None] if b.ndim == 1 else b)
-    work, rank, info = call.place(sides, call.output(max(m, n), k)), call.info(), call.info()
-    call.run("gelss", (call.work(a), work, rank, info), (-1 if rcond is None else max(rcond, 0),))
+    work, rank = call.place(sides, call.output(max(m, n), k)), call.integers()
+    cutoff = -1 if rcond is None else max(rcond, 0)
+    info = call.run("gelss", (call.work(a), work, rank), (cutoff,), _CAUSES)
     x = call.place(work, call.output(n, k))[0]
     s = call.output(min(m, n), dtype=call.dtype.lower())
-    call.run("singular_values", (call.work(a), s, call.info()))
+    call.run("singular_values", (call.work(a), s, call.integers()))
     if m <= n or (check and not call.batch and int(rank[0]) < n):
         residuals = call.output(0, dtype=call.dtype.lower())[0]
     else:
         residuals = (abs(matmul(call.input(a)[0], x) - sides[0]) ** 2).sum(-2)
-    return call.result(
-        (x[..., 0] if b.ndim == 1 else x, residuals, rank[0][()], s[0]), info, _CAUSES, check
-    )
+    return call.result((x[..., 0] if b.ndim == 1 else x, residuals, rank[0][()], s[0]), info)

@@ -5,7 +5,7 @@ The `check_finite` of SciPy's calls is taken, and has no effect.
 
 from typing import Any
 
-from tessera import _gradients
+from tessera import _core, _gradients
 from tessera._call import INDEFINITE, SINGULAR, Call
 from tessera._libraries import Array, library_of
 
@@ -39,10 +39,10 @@ def solve(
     a: Array, b: Array, *, overwrite_a: bool = False, overwrite_b: bool = False, check: bool = True
 ) -> Any:
     """The x of a x = b, for a (..., n, n) and b (n,) or (..., n, k), by LU with pivoting."""
-    call = Call("solve", a, b, differentiable=True)
+    call = Call("solve", a, b, check=check, differentiable=True)
     a, b = call.arrays
     n, _ = call.matrices("a", a, square=True)
-    call.sides(b, n)
+    k = call.sides(b, n)
     if call.needs_gradient:
         return _gradients.solution(
             call,
@@ -50,28 +50,32 @@ def solve(
             lambda a, x: a @ x,
             lambda a, g: solve(a.mH, g, check=False)[0],
         )
-    x = call.work(b, overwrite_b)
     if call.shares(a):
-        own = call.alone(a)
-        lu, pivots, info = own.work(a, overwrite_a), own.output(n, dtype="i"), own.info()
-        own.run("getrf", (lu, pivots, info))
+        x, own = call.work(b, overwrite_b), call.alone(a)
+        lu, pivots = own.work(a, overwrite_a), own.output(n, dtype="i")
+        info = own.run("getrf", (lu, pivots), (), SINGULAR)
         call.run("getrs", (lu, pivots, x), (0,))
+    elif max(n, k) <= _core.largest_out_of_place and not overwrite_b:
+        x = call.output(n, k) if b.ndim > 1 else call.output(n)
+        info = call.run("solution", (call.input(a), call.input(b, min(b.ndim, 2)), x), (), SINGULAR)
     else:
-        given, info = call.input(a), call.info()
-        for part, (matrices, *others) in call.in_parts(given, x, info):
-            lu = part.work(matrices[0], overwrite_a or given[0] is not a)
-            part.run("gesv", (lu, part.output(n, dtype="i"), *others))
-    return call.result(x[0], info, SINGULAR, check)
+        x, lu = call.work(b, overwrite_b), call.work(a, overwrite_a)
+        info = call.run("gesv", (lu, call.output(n, dtype="i"), x), (), SINGULAR)
+    return call.result(x[0], info)
 
 
 def inv(a: Array, *, overwrite_a: bool = False, check: bool = True) -> Any:
     """The inverses of a (..., n, n)."""
-    call = Call("inv", a)
+    call = Call("inv", a, check=check)
     (a,) = call.arrays
-    call.matrices("a", a, square=True)
-    inverse, info = call.work(a, overwrite_a), call.info()
-    call.run("invert", (inverse, info))
-    return call.result(inverse[0], info, SINGULAR, check)
+    n, _ = call.matrices("a", a, square=True)
+    if n <= _core.largest_out_of_place and not overwrite_a:
+        inverse = call.output(n, n)
+        info = call.run("inverse", (call.input(a), inverse), (), SINGULAR)
+    else:
+        inverse = call.work(a, overwrite_a)
+        info = call.run("invert", (inverse,), (), SINGULAR)
+    return call.result(inverse[0], info)
 
 
 def cholesky(
@@ -81,17 +85,19 @@ def cholesky(
 
     NumPy's upper=True, or SciPy's lower=False, gives the U of a = U^H U from the upper one.
     """
-    call = Call("cholesky", a)
+    call = Call("cholesky", a, check=check)
     (a,) = call.arrays
     n, _ = call.matrices("a", a, square=True)
     if upper and lower:
         raise call.fail("both upper and lower are True")
     lower = not upper if lower is None else bool(lower)
-    factor, info = call.output(n, n), call.info()
-    for part, (given, own, codes) in call.in_parts(call.input(a), factor, info):
-        part.place(given, own, part="lower" if lower else "upper")
-        part.run("potrf", (own, codes), (lower,))
-    return call.result(factor[0], info, INDEFINITE, check)
+    given, factor = call.input(a), call.output(n, n)
+    if n <= _core.largest_out_of_place:
+        info = call.run("cholesky", (given, factor), (lower,), INDEFINITE)
+    else:
+        call.place(given, factor, part="lower" if lower else "upper")
+        info = call.run("potrf", (factor,), (lower,), INDEFINITE)
+    return call.result(factor[0], info)
 
 
 def cho_solve(
@@ -118,12 +124,11 @@ def lu_factor(
     a: Array, overwrite_a: bool = False, check_finite: bool = True, *, check: bool = True
 ) -> Any:
     """(lu, piv) for a (..., m, n). Step i swapped rows i and piv[..., i], counted from 0."""
-    call = Call("lu_factor", a)
+    call = Call("lu_factor", a, check=check)
     (a,) = call.arrays
     steps = min(call.matrices("a", a))
-    lu, pivots, info = call.work(a, overwrite_a), call.output(steps, dtype="i"), call.info()
-    call.run("getrf", (lu, pivots, info))
-    return call.result((lu[0], pivots[0]), info, SINGULAR, check)
+    lu, pivots = call.work(a, overwrite_a), call.output(steps, dtype="i")
+    return call.result((lu[0], pivots[0]), call.run("getrf", (lu, pivots), (), SINGULAR))
 
 
 def lu_solve(
@@ -179,7 +184,7 @@ def solve_triangular(
 
     With trans 1 or "T" a is transposed, and with 2 or "C" it is the adjoint.
     """
-    call = Call("solve_triangular", a, b, differentiable=True)
+    call = Call("solve_triangular", a, b, check=check, differentiable=True)
     a, b = call.arrays
     n, _ = call.matrices("a", a, square=True)
     code = _transpose_code(call, trans)
@@ -193,10 +198,9 @@ def solve_triangular(
     own = call.alone(a)
     triangles = own.input(a)
     if unit_diagonal:
-        info = own.library.copy(own.library.convert(0), own.batch, "i"), 1, 1
+        info = None if check else own.library.copy(own.library.convert(0), own.batch, "i")
     else:
-        info = own.info()
-        own.run("find_zero_on_diagonal", (triangles, info))
+        info = own.run("find_zero_on_diagonal", (triangles,), (), SINGULAR)
     if call.needs_gradient:
         x = _gradients.turned_solution(
             call,
@@ -210,4 +214,4 @@ def solve_triangular(
             "trsm", (call.input(triangles[0]), sides), (bool(lower), code, bool(unit_diagonal))
         )
         x = sides[0]
-    return call.result(x, info, SINGULAR, check)
+    return call.result(x, info)

@@ -5,6 +5,7 @@ A dtype goes by NumPy's character for it: f, d, F, D, or i for int32.
 
 import functools
 import importlib
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,14 @@ Shape = tuple[int, ...]
 class NumPy:
     name = "NumPy"
 
-    def __init__(self, _example: Array = None) -> None:
+    def __init__(self, device: Any) -> None:
         self.module: Any = np
-        self.device: Any = "cpu"
+        self.device = device
+        self.is_on_host = True
+
+    @staticmethod
+    def device_of(x: Array) -> Hashable:
+        return "cpu"
 
     def convert(self, x: Any) -> Array:
         """One of this library's arrays, or a nested list, as an array."""
@@ -52,10 +58,6 @@ class NumPy:
     def may_overwrite(self, x: Array) -> bool:
         return bool(x.flags.writeable)
 
-    def has_host_views(self) -> bool:
-        """Whether its arrays are on the host, and a slice shares their memory."""
-        return str(self.device) == "cpu"
-
     def needs_gradient(self, x: Array) -> bool:
         return False
 
@@ -73,18 +75,23 @@ class NumPy:
 class CuPy(NumPy):
     name = "CuPy"
 
-    def __init__(self, example: Array) -> None:
-        self.module = _module("cupy")
-        self.device = example.device
+    def __init__(self, device: Any) -> None:
+        self.module = importlib.import_module("cupy")
+        self.device = self.module.cuda.Device(device)
+        self.is_on_host = False
+
+    @staticmethod
+    def device_of(x: Array) -> Hashable:
+        return int(x.device.id)
 
     def convert(self, x: Any) -> Array:
         if isinstance(x, self.module.ndarray):
             return x
-        with self.device:
+        with self.module.cuda.Device(self.device.id):
             return self.module.asarray(x)
 
     def empty(self, shape: Shape, dtype: str) -> Array:
-        with self.device:
+        with self.module.cuda.Device(self.device.id):  # Threads cannot share one.
             return self.module.empty(shape, dtype)
 
     def is_plain(self, x: Array, dtype: str) -> bool:
@@ -103,12 +110,21 @@ class CuPy(NumPy):
 class PyTorch(NumPy):
     name = "PyTorch"
 
-    def __init__(self, example: Array) -> None:
-        self.module = _module("torch")
-        self.device = example.device
-        self.dtypes = _torch_dtypes()
-        if not (example.is_cuda or example.is_cpu):
-            raise ValueError(f"tessera: the tensors are on {self.device}, not on the CPU or CUDA")
+    def __init__(self, device: Any) -> None:
+        if device.type not in ("cpu", "cuda"):
+            raise ValueError(f"tessera: the tensors are on {device}, not on the CPU or CUDA")
+        self.module = torch = importlib.import_module("torch")
+        self.device = device
+        self.is_on_host = device.type == "cpu"
+        dtypes = (torch.float32, torch.float64, torch.complex64, torch.complex128, torch.int32)
+        self.dtypes = dict(zip("fdFDi", dtypes, strict=True))
+        self.characters = dict(zip(dtypes, "fdFDi", strict=True))
+        self.unpack_dual = torch.autograd.forward_ad.unpack_dual
+        self.export = torch.utils.dlpack.to_dlpack  # type: ignore[method-assign]
+
+    @staticmethod
+    def device_of(x: Array) -> Hashable:
+        return x.device  # type: ignore[no-any-return]
 
     def convert(self, x: Any) -> Array:
         if not isinstance(x, self.module.Tensor):
@@ -119,7 +135,9 @@ class PyTorch(NumPy):
 
     def dtype_of(self, x: Array) -> str:
         dtype = x.dtype
-        return self.dtypes.get(dtype, "?") if dtype.is_floating_point or dtype.is_complex else "i"
+        return self.characters.get(dtype) or (
+            "?" if dtype.is_floating_point or dtype.is_complex else "i"
+        )
 
     def empty(self, shape: Shape, dtype: str) -> Array:
         return self.module.empty(shape, dtype=self.dtypes[dtype], device=self.device)
@@ -141,17 +159,13 @@ class PyTorch(NumPy):
         return True
 
     def needs_gradient(self, x: Array) -> bool:
-        if self.module.autograd.forward_ad.unpack_dual(x).tangent is not None:
+        if self.unpack_dual(x).tangent is not None:
             raise ValueError("tessera: a tensor has a tangent, but there is no forward mode")
         return bool(x.requires_grad and self.module.is_grad_enabled())
 
-    def export(self, x: Array) -> object:
-        return self.module.utils.dlpack.to_dlpack(x)
-
     def stream(self) -> int:
-        if self.device.type == "cpu":
-            return 0
-        return int(self.module.cuda.current_stream(self.device.index).cuda_stream)
+        # As Triton asks for it. torch.cuda.current_stream takes as long as a kernel's launch.
+        return 0 if self.is_on_host else self.module._C._cuda_getCurrentRawStream(self.device.index)
 
 
 class Jax(NumPy):
@@ -159,14 +173,19 @@ class Jax(NumPy):
 
     name = "JAX"
 
-    def __init__(self, example: Array) -> None:
-        self.jax = _module("jax")
+    def __init__(self, device: Any) -> None:
+        self.jax = importlib.import_module("jax")
         self.module = self.jax.numpy
-        if isinstance(example, self.jax.core.Tracer):
+        self.device = device
+        self.is_on_host = device.platform == "cpu"
+
+    @staticmethod
+    def device_of(x: Array) -> Hashable:
+        if isinstance(x, importlib.import_module("jax").core.Tracer):
             raise TypeError("tessera: JAX arrays work only outside jit, vmap and grad")
-        if len(example.devices()) != 1:
-            raise ValueError(f"tessera: a JAX array is spread over {example.devices()}")
-        (self.device,) = example.devices()
+        if len(x.devices()) != 1:
+            raise ValueError(f"tessera: a JAX array is spread over {x.devices()}")
+        return next(iter(x.devices()))  # type: ignore[no-any-return]
 
     def convert(self, x: Any) -> Array:
         return x if isinstance(x, self.jax.Array) else self.module.asarray(x, device=self.device)
@@ -186,27 +205,16 @@ class Jax(NumPy):
     def may_overwrite(self, x: Array) -> bool:
         return False
 
-    def has_host_views(self) -> bool:
-        return False
-
     def export(self, x: Array) -> object:
         return x.block_until_ready().__dlpack__()
 
     def finish(self) -> None:
-        _core.first_failure(0, self.export(self.empty((1,), "i")))  # It waits for the kernels.
+        _core.wait()
 
 
 @functools.cache
-def _module(name: str) -> Any:
-    return importlib.import_module(name)
-
-
-@functools.cache
-def _torch_dtypes() -> dict[Any, Any]:
-    """From each character to its dtype, and back."""
-    torch = _module("torch")
-    dtypes = (torch.float32, torch.float64, torch.complex64, torch.complex128, torch.int32)
-    return dict(zip("fdFDi", dtypes, strict=True)) | dict(zip(dtypes, "fdFDi", strict=True))
+def _library_on(kind: type[NumPy], device: Hashable) -> NumPy:
+    return kind(device)
 
 
 @functools.cache
@@ -224,14 +232,14 @@ def library_of(routine: str, *arguments: Any) -> NumPy:
     found: NumPy | None = None
     for x in arguments:
         kind = _library_of(type(x))  # type: ignore[arg-type]
-        if kind is None or (kind is NumPy and isinstance(found, NumPy) and found.name == "NumPy"):
+        if kind is None:
             continue
-        own = kind(x)
+        own = _library_on(kind, kind.device_of(x))  # type: ignore[arg-type]
         if found is None:
             found = own
-        elif type(found) is not kind or found.device != own.device:
+        elif own is not found:
             raise (ValueError if type(found) is kind else TypeError)(
                 f"tessera.{routine}: one array is {found.name}'s on {found.device}, and another is "
                 f"{own.name}'s on {own.device}; they must have one library and one device"
             )
-    return found or NumPy()
+    return found or _library_on(NumPy, "cpu")

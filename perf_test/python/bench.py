@@ -1,7 +1,8 @@
 """Race the Python package against the array libraries that are installed.
 
 Each figure is the best of several whole calls, with their allocations, in double. Tessera's result
-is compared with each peer's first. Usage: scripts/python perf_test/python/bench.py [--gpu]
+is compared with each peer's first. A tiny call is timed as the mean of many in a row.
+Usage: scripts/python perf_test/python/bench.py [--gpu]
 """
 
 import argparse
@@ -44,12 +45,17 @@ def peers_on(gpu: bool) -> Iterator[Peer]:
         yield Peer("NumPy, SciPy", np.array, np.asarray, lambda _: None, dense(np) | bands)
         return
     torch = importlib.import_module("torch")
+
+    def eigh(a: Any) -> Any:
+        """In parts, since it takes half a megabyte of workspace for each matrix."""
+        return (torch.cat([torch.linalg.eigh(part)[0] for part in a.split(32768)]),)
+
     yield Peer(
         "PyTorch",
         lambda x: torch.tensor(x, device="cuda"),
         lambda x: x.cpu().numpy(),
         lambda _: torch.cuda.synchronize(),
-        dense(torch),
+        dense(torch) | {"eigh": eigh},
     )
     if importlib.util.find_spec("cupy"):
         cupy = importlib.import_module("cupy")
@@ -94,33 +100,34 @@ def operands_of(routine: str, n: int, size: int) -> list[Any]:
     return [a, uniform(-1, 1, (len(a), n, 1))] if routine == "solve" else [a]
 
 
-def measure(
-    peer: Peer, routine: str, function: Function, operands: list[Any], repeats: int
-) -> tuple[float, Any]:
+def measure(peer: Peer, routine: str, function: Function, operands: list[Any]) -> tuple[float, Any]:
     """The seconds, and the part of the result that is unique."""
     arrays = [peer.put(x) for x in operands]
-    best = np.inf
-    for _ in range(repeats + 1):
+    calls = 100 if len(operands[0]) == 1 else 1
+    best, spent, rounds = np.inf, 0.0, 0
+    while rounds < 3 or (rounds < 20 and spent < 0.2):
         peer.wait(arrays)
         start = time.perf_counter()
-        result = function(*arrays)
+        for _ in range(calls):
+            result = function(*arrays)
         peer.wait(result)
-        best = min(best, time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        best, spent, rounds = min(best, seconds / calls), spent + seconds * (rounds > 0), rounds + 1
     return best, peer.get(
         result[0] if routine == "eigh" else result[1] if routine == "svd" else result
     )
 
 
-def race(peers: list[Peer], routine: str, n: int, size: int, repeats: int) -> None:
+def race(peers: list[Peer], routine: str, n: int, size: int) -> None:
     operands = operands_of(routine, n, size)
     function = getattr(tessera, routine)
     own = (lambda *given: function((2, 2), *given)) if routine == "solve_banded" else function
-    seconds, found = measure(peers[0], routine, own, operands, repeats)
+    seconds, found = measure(peers[0], routine, own, operands)
     ratios = []
     for peer in peers:
         if routine in peer.routines:
             try:
-                theirs, expected = measure(peer, routine, peer.routines[routine], operands, repeats)
+                theirs, expected = measure(peer, routine, peer.routines[routine], operands)
             except RuntimeError as error:
                 ratios.append(f"{peer.name} failed ({str(error)[:40]})")
                 continue
@@ -139,14 +146,14 @@ def main() -> None:
     peers, size = list(peers_on(arguments.gpu)), arguments.megabytes << 20
     for routine in ("solve", "inv", "cholesky"):
         for n in (3, 4, 6, 8, 12, 16, 24, 32):
-            race(peers, routine, n, size, 3)
-        race(peers, routine, 3, 0, 300)
+            race(peers, routine, n, size)
+        race(peers, routine, 3, 0)
     for routine in ("solve_tridiagonal",) if arguments.gpu else ("solve_banded", "solveh_banded"):
         for n in (32, 256, 1000):
-            race(peers, routine, n, size, 3)
+            race(peers, routine, n, size)
     for routine in ("eigh", "svd"):
-        for n in (3, 4, 6, 8):  # PyTorch's eigh takes half a megabyte for each matrix.
-            race(peers, routine, n, 16384 * 8 * n * n, 3)
+        for n in (3, 4, 6, 8):
+            race(peers, routine, n, size)
 
 
 if __name__ == "__main__":

@@ -140,7 +140,7 @@ class PyTorch(NumPy):
         )
 
     def empty(self, shape: Shape, dtype: str) -> Array:
-        return self.module.empty(shape, dtype=self.dtypes[dtype], device=self.device)
+        return self.module.empty(size=shape, dtype=self.dtypes[dtype], device=self.device)
 
     def copy(self, x: Array, shape: Shape, dtype: str) -> Array:
         return self.empty(shape, dtype).copy_(x)

@@ -35,7 +35,7 @@ class PackedBands {
 
  private:
   struct Factors : StoredFactors<P, Reals<P>> {
-    Reals<P> swap(Index j) const { return this->pivots(j, 0); }
+    KOKKOS_FORCEINLINE_FUNCTION Reals<P> swap(Index j) const { return this->pivots(j, 0); }
   };
 
   MatrixRef<P> band_in(P* work) const { return {work, bands_.rows, n_, n_ | 1, 1}; }

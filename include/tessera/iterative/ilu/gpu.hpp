@@ -21,18 +21,18 @@ class GpuFactoring {
     const auto area = static_cast<int>(pattern.area());
     const bool eliminates = splitting.elimination != Elimination::none;
     levels_ = eliminates ? schedule.level_starts : std::vector{0, pattern.n};
-    // Two entries each waste fewer instructions but take longer, which pays if a level fills the
-    // GPU.
-    const Index in_a_level = pattern.n / (std::ssize(levels_) - 1);
-    const int wanted = ceil_div(area, in_a_level * area > exec.concurrency() ? 2 : 1);
-    threads_ = min(ceil_div(wanted, gpu.warp_threads) * gpu.warp_threads, arch::most_row_threads);
     const Index block_bytes = Index{sizeof(F)} * area + 2 * Index{sizeof(int)};
-    const auto blocks =
-        static_cast<int>(max(Index{threads_} * arch::row_bytes_of_a_thread / block_bytes, 3));
-    layout_.batch = std::clamp(blocks / 4, 1, arch::largest_row_batch);
+    const Index mean = schedule.block_count / pattern.n;
+    // Most rows are within a quarter of the mean.
+    const Index usual = (mean - 1) * 5 / 4 + 2;
+    threads_ =
+        team_size(exec, area, mean, usual * block_bytes, pattern.n / (std::ssize(levels_) - 1));
+    const int bytes = min(threads_ * arch::row_bytes_of_a_thread, gpu.opt_in_scratch_bytes / 2);
+    const auto blocks = static_cast<int>(max(bytes / block_bytes, 3));
+    const Index batch = std::clamp<Index>(mean, arch::least_row_batch, arch::largest_row_batch);
+    layout_.batch = static_cast<int>(min(batch, blocks / 2));
     layout_.held = blocks - layout_.blocks();
-    // Most rows are within a quarter of the mean. Holding them is worth fewer teams, down to four.
-    const Index usual = (schedule.block_count / pattern.n - 1) * Index{5} / 4 + 2;
+    // Holding the usual rows is worth fewer teams, down to four.
     if (4 * (usual + blocks) * block_bytes <= gpu.opt_in_scratch_bytes)
       layout_.held = static_cast<int>(max(layout_.held, usual));
     // Registers let a GPU hold half of its threads at most.
@@ -66,6 +66,27 @@ class GpuFactoring {
   }
 
  private:
+  /// For rows of `mean` blocks, of which `in_a_level` can be factored at once.
+  template <class Exec>
+  static int team_size(const Exec& exec, int area, Index mean, Index row_bytes, Index in_a_level) {
+    const int warp = arch::gpu_of(exec).warp_threads;
+    const auto in_warps = [warp](int threads) {
+      return min(ceil_div(threads, warp) * warp, arch::most_row_threads);
+    };
+    // Two entries each waste fewer instructions but take longer, which pays if a level fills the
+    // GPU and registers still limit the teams.
+    const int fewer = in_warps(ceil_div(area, 2));
+    if (in_a_level * area > exec.concurrency() &&
+        row_bytes <= Index{fewer} * arch::row_bytes_of_a_thread)
+      return fewer;
+    // Threads that a narrow level leaves idle take several blocks at once. About half of an earlier
+    // row's upper blocks have a target.
+    const int one_block = in_warps(area);
+    const Index wanted = min(area * mean / 4, exec.concurrency() / arch::busy_share / in_a_level);
+    return static_cast<int>(max(min(wanted + warp / 2, arch::most_row_threads) / one_block, 1)) *
+           one_block;
+  }
+
   /// False, with nothing done, if the blocks are too large.
   template <class Exec>
   static bool invert_pivots(const Exec& exec, const Factoring<T, F>& factoring) {

@@ -40,9 +40,9 @@ struct SyncFreeFactor {
   int area = spread.area;
   int index_bytes = index_bytes_of(b, layout);
 
-  /// The turn, a batch's targets, the columns and sources of a held row, and the swaps.
+  /// The ticket, a batch's matches, the columns and sources of a held row, and the swaps.
   static int index_bytes_of(int size, RowLayout layout) {
-    return Tickets::scratch_bytes + 16 * ceil_div(layout.batch + 2 * layout.held + size, 4);
+    return Tickets::scratch_bytes + 16 * ceil_div(1 + 2 * (layout.batch + layout.held) + size, 4);
   }
   Index scratch_bytes() const {
     return index_bytes + (InScratch ? Index{sizeof(F)} * layout.blocks() * area : 0);
@@ -53,9 +53,14 @@ struct SyncFreeFactor {
     char* const scratch = static_cast<char*>(team.scratch);
     F* const blocks = InScratch ? reinterpret_cast<F*>(scratch + index_bytes)
                                 : workspace + team.index * layout.blocks() * area;
+    const BlockThreads::Start start = spread.start_of(team.rank);
     tickets.for_each(team, [&](Index position) {
-      const Row<Team> row{*this, team, static_cast<int>(position),
-                          reinterpret_cast<int*>(scratch + Tickets::scratch_bytes), blocks};
+      const Row<Team> row{*this,
+                          team,
+                          start,
+                          static_cast<int>(position),
+                          reinterpret_cast<int*>(scratch + Tickets::scratch_bytes),
+                          blocks};
       row.factor();
     });
   }
@@ -71,12 +76,15 @@ struct SyncFreeFactor {
 
     const SyncFreeFactor& of;
     const Team& team;
+    BlockThreads::Start start;
     int position;
-    int* targets;
+    int* matches;  ///< How many blocks of a batch have a target in this row.
     F* pivot;
     const Factoring<T, F>& factoring = of.factoring;
     const Pattern& pattern = factoring.pattern;
-    int* columns = targets + of.layout.batch;
+    int* targets = matches + 1;
+    int* matched = targets + of.layout.batch;  ///< Their places in the batch.
+    int* columns = matched + of.layout.batch;
     int* sources = columns + of.layout.held;
     int* swaps = sources + of.layout.held;
     F* batch = pivot + 2 * of.area;
@@ -125,7 +133,7 @@ struct SyncFreeFactor {
 
     template <class Visit>
     KOKKOS_FORCEINLINE_FUNCTION void for_each(int blocks, const Visit& visit) const {
-      of.spread.for_each(team.rank, blocks, visit);
+      of.spread.for_each(start, blocks, visit);
     }
     KOKKOS_FORCEINLINE_FUNCTION static void fetch(F* to, const F* from) {
       InScratch ? arch::start_copy(to, from, true) : void(*to = *from);
@@ -138,6 +146,7 @@ struct SyncFreeFactor {
 
     KOKKOS_FORCEINLINE_FUNCTION void load() const {
       const int pivot_source = pattern.sources[position];
+      if (team.rank == 0) *matches = 0;
       TESSERA_NO_UNROLL
       for (int slot = team.rank; is_held && slot < slots; slot += of.spread.threads) {
         columns[slot] = pattern.columns[block_in(slot)];
@@ -157,7 +166,7 @@ struct SyncFreeFactor {
                            &factoring.term(max(sources[slot], 0), at.i, at.j), sources[slot] >= 0);
         });
       }
-      for_each(1, [&](int /*one*/, Entry at) {
+      of.spread.for_each(start, [&](Entry at) {
         const T term = pivot_source >= 0 ? factoring.term(pivot_source, at.i, at.j) : T{};
         pivot[at.place] = factoring.initial_entry(position, at.i, at.j, term);
       });
@@ -210,18 +219,23 @@ struct SyncFreeFactor {
       if (team.rank < count) {
         const int column = pattern.columns[first_right + team.rank];
         arch::await_signal(of.finished + column_of(left), of.round);
-        targets[team.rank] = slot_of(column);
+        if (const int slot = slot_of(column); slot != no_slot) {
+          const int k =
+              Kokkos::atomic_fetch_add(matches, 1);  // The targets differ, so any order will do.
+          targets[k] = slot;
+          matched[k] = team.rank;
+        }
       }
       team.barrier();
+      const int products = *matches;
       const F* const rights = factoring.block(first_right);
-      for_each(count, [&](int k, Entry at) {
-        const int place = k * of.area + at.place;
-        if (targets[k] != no_slot) fetch(batch + place, rights + place);
+      for_each(products, [&](int k, Entry at) {
+        fetch(batch + k * of.area + at.place, rights + matched[k] * of.area + at.place);
       });
       await_blocks();
+      if (team.rank == 0) *matches = 0;
       const F* const multipliers = values_of(left);
-      for_each(count, [&](int k, Entry at) {
-        if (targets[k] == no_slot) return;
+      for_each(products, [&](int k, Entry at) {
         F& sum = (targets[k] == pivot_slot ? pivot : values_of(targets[k]))[at.place];
         sum = product(sum, multipliers, batch + k * of.area, at);
       });
@@ -249,7 +263,7 @@ struct SyncFreeFactor {
           swaps[k] = swap;
           if (!is_positive(pivot_size(largest))) factoring.note_failure(position);
         }
-        for_each(1, [&](int /*one*/, Entry at) {
+        of.spread.for_each(start, [&](Entry at) {
           const int row = at.i == swap ? k : at.i;
           const F above = at.j == k ? F(1) : old[at.j * size + swap];
           const F own = at.j == k ? F(0) : old[at.j * size + row];
@@ -259,7 +273,7 @@ struct SyncFreeFactor {
         team.barrier();
         Kokkos::kokkos_swap(old, fresh);
       }
-      for_each(1, [&](int /*one*/, Entry at) {
+      of.spread.for_each(start, [&](Entry at) {
         int j = at.j;
         for (int k = 0; k < size; ++k) j = j == k ? swaps[k] : j == swaps[k] ? k : j;
         factoring.store(position, factoring.block(position)[at.place],

@@ -38,7 +38,8 @@ struct InvertPivots {
     const auto held = [&](int k, Entry at) -> F& {
       return scratch[k * spacing + at.i * pitch + at.j];
     };
-    const auto for_each = [&](const auto& visit) { spread.for_each(team.rank, present, visit); };
+    const BlockThreads::Start start = spread.start_of(team.rank);
+    const auto for_each = [&](const auto& visit) { spread.for_each(start, present, visit); };
 
     if (!factoring.copies_blocks()) {
       for_each([&](int k, Entry at) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tessera/arch/compiler.hpp"
+#include "tessera/arch/team.hpp"
 #include "tessera/core/index.hpp"
 
 namespace tessera::detail::kernel {
@@ -21,16 +21,53 @@ struct BlockThreads {
     int j;
   };
 
-  /// Calls visit(block, entry) for this thread's entries of the first `blocks`.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each(int rank, int blocks, const Visit& visit) const {
+  /// A thread's first block and entry.
+  struct Start {
+    int block;
+    Entry entry;
+  };
+
+  /// Pinned, or the compiler would work it out again for every loop.
+  KOKKOS_FORCEINLINE_FUNCTION Start start_of(int rank) const {
+    constexpr int idle = 1 << 30;
     const int group = rank / by_area;
-    TESSERA_NO_UNROLL
-    for (int place = group < groups ? rank - group * area : area; place < area; place += threads) {
-      const int j = place / by_b;
+    const Entry at = entry_at(rank - group * area);
+    return {arch::pinned(group < groups ? group : idle),
+            {arch::pinned(at.place), arch::pinned(at.i), arch::pinned(at.j)}};
+  }
+
+  /// Calls visit(block, entry) for a thread's entries of the first `blocks`.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(Start start, int blocks, const Visit& visit) const {
+    if (start.block >= blocks) return;
+    from_entry(start.entry, [&](Entry at) {
+      int block = start.block;
       TESSERA_NO_UNROLL
-      for (int block = group; block < blocks; block += groups)
-        visit(block, Entry{place, place - j * b, j});
+      do {
+        visit(block, at);
+      } while ((block += groups) < blocks);
+    });
+  }
+
+  /// Calls visit(entry) for its entries of one block.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(Start start, const Visit& visit) const {
+    if (start.block == 0) from_entry(start.entry, visit);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Entry entry_at(int place) const {
+    const int j = place / by_b;
+    return {place, place - j * b, j};
+  }
+
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void from_entry(Entry at, const Visit& visit) const {
+    TESSERA_NO_UNROLL
+    while (true) {
+      visit(at);
+      if (at.place + threads >= area) return;
+      at = entry_at(at.place + threads);
     }
   }
 };

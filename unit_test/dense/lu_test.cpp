@@ -81,6 +81,11 @@ AssertionResult verify(const LuSubject& subject, const LuCase& what) {
   return check_solves(subject, call) << ", with LAPACK's factors";
 }
 
+/// Enough for the SIMD lanes of all a CPU's threads, and a few more.
+Index lane_filling_count() {
+  return 8 * Index{Kokkos::DefaultHostExecutionSpace().concurrency()} + 3;
+}
+
 class Lu : public Suite<LuSubject, LuCase> {};
 
 TEST_P(Lu, DenseMatricesOfEveryShape) {
@@ -132,6 +137,20 @@ TEST_P(Lu, InterleavedBandsInBatchesThatLeaveRemainders) {
                     .storage = {layout_left},
                     .zero_column = kl == 5 ? 3 : -1,
                     .count = 75});
+  }
+}
+
+TEST_P(Lu, NarrowBandsInSimdLanes) {
+  for (const auto& [kl, ku] : {std::pair(1, 1), {2, 1}, {2, 2}, {1, 4}, {4, 3}}) {
+    for (const Index n : {1, 3, 18}) {
+      expect_correct({.m = n,
+                      .n = n,
+                      .kl = kl,
+                      .ku = ku,
+                      .storage = any_of(every_storage()),
+                      .zero_column = n == 3 ? 1 : -1,
+                      .count = lane_filling_count()});
+    }
   }
 }
 
@@ -243,7 +262,9 @@ struct OneGbsv {
 TEST(Gbsv, FactorsAndSolvesAllButASingularMember) {
   for (const auto& [kl, ku] : {std::pair(1, 1), {2, 1}, {3, 4}, {0, 2}, {30, 9}}) {
     for (int form = 0; form < 5; ++form) {
-      LuCall call(kind_of<double>(), {.m = 37, .n = 37, .kl = kl, .ku = ku, .zero_column = 5});
+      const Index count = form == 0 ? lane_filling_count() : 3;
+      LuCall call(kind_of<double>(),
+                  {.m = 37, .n = 37, .kl = kl, .ku = ku, .zero_column = 5, .count = count});
       const OneGbsv all{kl,
                         ku,
                         form == 3,
@@ -262,7 +283,7 @@ TEST(Gbsv, FactorsAndSolvesAllButASingularMember) {
       }
       for (Array* output : {&call.A, &call.pivots, &call.B, &call.info})
         ASSERT_TRUE(output->receive("an output"));
-      for (const Index p : {0, 2}) {
+      for (const Index p : {Index{0}, Index{2}, count - 1}) {
         EXPECT_EQ(call.info.received({p, 0, 0}).re, 0);
         EXPECT_LT(call.factor_ratio(p), largest_ratio);
         EXPECT_TRUE(solves(call.matrices[p], call.B, p)) << call << ", form " << form;

@@ -63,7 +63,7 @@ struct FixedOrderSystems {
     }
     if constexpr (Systems<Entry, Pivot>::factors) {
       if (a_written.present) {
-        const BatchLanes<T> factors(a_written, p);
+        const auto factors = systems.is_out_of_place() ? BatchLanes<T>(a_written, p) : matrices;
         for_each_entry([&](int i, int j) { factors.store(i, j, a[i * Order + j]); });
         if (Algorithm::lower_triangle && systems.a_result.present) {
           for (int lane = 0; lane < present; ++lane)
@@ -71,7 +71,7 @@ struct FixedOrderSystems {
         }
       }
       store_pivots(systems.pivots_or_tau, p, present, pivots);
-      for (int lane = 0; lane < present; ++lane) systems.info[p + lane](0, 0) = info.of[lane];
+      store_info(systems.info, p, present, info.of);
     }
   }
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "tessera/dense/driver/systems.hpp"
 
 /// The pivots of the `present` members from p on, and a CPU kernel's copy with a column for each
@@ -23,6 +25,17 @@ template <class Pivots>
   for (int lane = 0; stored.cols > 0 && lane < present; ++lane) {
     const auto own = stored[p + lane];
     for (Index k = 0; k < held.rows; ++k) own(k, 0) = static_cast<PivotOrTau>(held(k, lane));
+  }
+}
+
+/// A compiler would scatter them, which is several times slower than one store.
+template <int Lanes>
+[[gnu::always_inline]] inline void store_info(const Members<int>& stored, Index p, int present,
+                                              const int (&held)[Lanes]) {
+  if (present == Lanes && stored.batch_stride == 1 && !stored.listed) {
+    std::copy_n(held, Lanes, stored.data + p);
+  } else {
+    for (int lane = 0; lane < present; ++lane) stored[p + lane](0, 0) = held[lane];
   }
 }
 

@@ -101,7 +101,7 @@ class PackedSystems {
                                                                            b_in(packed), pivots);
     if constexpr (Operands::factors) {
       store_pivots(systems_.pivots_or_tau, p, present, pivots);
-      for (int lane = 0; lane < present; ++lane) systems_.info[p + lane](0, 0) = info.of[lane];
+      store_info(systems_.info, p, present, info.of);
     }
   }
 

@@ -25,16 +25,20 @@ class GpuFactoring {
     const Index mean = schedule.block_count / pattern.n;
     // Most rows are within a quarter of the mean.
     const Index usual = (mean - 1) * 5 / 4 + 2;
-    threads_ =
-        team_size(exec, area, mean, usual * block_bytes, pattern.n / (std::ssize(levels_) - 1));
+    const Index in_a_level = pattern.n / (std::ssize(levels_) - 1);
+    threads_ = team_size(exec, area, mean, usual * block_bytes, in_a_level);
     const int bytes = min(threads_ * arch::row_bytes_of_a_thread, gpu.opt_in_scratch_bytes / 2);
     const auto blocks = static_cast<int>(max(bytes / block_bytes, 3));
     const Index batch = std::clamp<Index>(mean, arch::least_row_batch, arch::largest_row_batch);
     layout_.batch = static_cast<int>(min(batch, blocks / 2));
     layout_.held = blocks - layout_.blocks();
-    // Holding the usual rows is worth fewer teams, down to four.
-    if (4 * (usual + blocks) * block_bytes <= gpu.opt_in_scratch_bytes)
-      layout_.held = static_cast<int>(max(layout_.held, usual));
+    const auto hold = [&](Index row, int teams) {
+      if (teams * (2 + layout_.batch + row) * block_bytes <= gpu.opt_in_scratch_bytes)
+        layout_.held = static_cast<int>(max(layout_.held, row));
+    };
+    // Holding the usual rows is worth fewer teams. A narrow level waits for its longest row.
+    hold(usual, 4);
+    if (in_a_level * threads_ * arch::busy_share <= exec.concurrency()) hold(2 * mean, 2);
     // Registers let a GPU hold half of its threads at most.
     teams_ = max(exec.concurrency() / threads_ / 2, 1);
     if (SyncFreeFactor<T, F, true>::index_bytes_of(pattern.block_size, layout_) +

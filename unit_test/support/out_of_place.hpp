@@ -12,12 +12,12 @@ void check_out_of_place(const Runner& runner, Index count, Index n) {
   using namespace tessera::detail;
   using Batch = Kokkos::View<double***, Kokkos::LayoutRight, Space>;
   const auto on_host = [](const auto& view) {
-    const auto copy = Kokkos::create_mirror(view);
+    auto copy = Kokkos::create_mirror(view);
     Kokkos::deep_copy(copy, view);
     return copy;
   };
   auto draw = [random = std::minstd_rand(n)](const Batch& batch, const auto& added) mutable {
-    const auto host = Kokkos::create_mirror(batch);
+    auto host = Kokkos::create_mirror(batch);
     const auto all = batch_ref(host);
     for (Index p = 0; p < all.count; ++p) {
       for (Index i = 0; i < all.rows; ++i) {

@@ -28,7 +28,7 @@ template <class Pivots>
   }
 }
 
-/// A compiler would scatter them, which is several times slower than one store.
+/// In one store where it can be, since a compiler would scatter them.
 template <int Lanes>
 [[gnu::always_inline]] inline void store_info(const Members<int>& stored, Index p, int present,
                                               const int (&held)[Lanes]) {

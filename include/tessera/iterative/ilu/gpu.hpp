@@ -34,7 +34,7 @@ class GpuFactoring {
     layout_.held = blocks - layout_.blocks();
     const auto hold = [&](Index row, int teams) {
       if (teams * (2 + layout_.batch + row) * block_bytes <= gpu.opt_in_scratch_bytes)
-        layout_.held = static_cast<int>(max(layout_.held, row));
+        layout_.held = static_cast<int>(max(row, layout_.held));
     };
     // Holding the usual rows is worth fewer teams. A narrow level waits for its longest row.
     hold(usual, 4);

@@ -7,6 +7,7 @@ With a TURN, only one test program's share is planted, and the next turn takes t
 
 import subprocess
 import sys
+import time
 import tomllib
 from pathlib import Path
 
@@ -17,8 +18,8 @@ SHARE = 3
 Fault = dict[str, str]
 
 
-def passes(build: Path, jobs: str, program: str) -> bool:
-    """A fault that does not compile proves nothing, so a failed build ends the run."""
+def time_to_pass(build: Path, jobs: str, program: str, limit: float | None = None) -> float | None:
+    """None if it fails or runs past the limit. A failed build proves nothing, and ends the run."""
     built = subprocess.run(
         ["cmake", "--build", build, "--parallel", jobs, "--target", program],
         capture_output=True,
@@ -32,7 +33,12 @@ def passes(build: Path, jobs: str, program: str) -> bool:
         "--gtest_fail_fast",
         FILTER,
     ]
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+    start = time.monotonic()
+    try:
+        subprocess.run(command, capture_output=True, check=True, timeout=limit)
+    except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
+        return None
+    return time.monotonic() - start
 
 
 def require_a_fault_in_each_folder(headers: Path, faults: dict[str, Fault]) -> None:
@@ -63,16 +69,19 @@ def main() -> None:
     if turn := sys.argv[4:]:
         faults = share_of(faults, int(turn[0]))
 
+    limits = {}  # A fault may make a kernel wait for ever.
     for program in sorted({fault["program"] for fault in faults.values()}):
-        if not passes(build, jobs, program):
+        if (seconds := time_to_pass(build, jobs, program)) is None:
             sys.exit(f"{program} fails with no fault planted")
+        limits[program] = 4 * seconds + 10
 
     missed = 0
     for name, fault in faults.items():
         path = headers / fault["file"]
         text = path.read_text()
         path.write_text(text.replace(fault["right"], fault["wrong"]))
-        unnoticed = passes(build, jobs, fault["program"])
+        program = fault["program"]
+        unnoticed = time_to_pass(build, jobs, program, limits[program]) is not None
         path.write_text(text)
         missed += unnoticed
         print("MISSED" if unnoticed else "caught", name, flush=True)

@@ -68,6 +68,9 @@ TEST(EmulatedFactors, WaitForTeamsThatRunBesideThem) {
           kernel_tests::verify({kind_of<double>(), run, true},
                                {.form = form, .pattern = {160, 160, 2, 5}, .vectors = vectors}));
   }
+  // Here nearly every row needs the one just before it.
+  EXPECT_TRUE(kernel_tests::verify({kind_of<double>(), run, true},
+                                   {.form = Form::ilu, .pattern = {160, 160, 12, 15}}));
 }
 
 TEST(EmulatedFactors, NameTheFirstSingularRow) {

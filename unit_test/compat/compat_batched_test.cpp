@@ -7,6 +7,7 @@
 #include <KokkosBatched_Gemm_Decl.hpp>
 #include <KokkosBatched_Getrf.hpp>
 #include <KokkosBatched_Getrs.hpp>
+#include <KokkosBatched_HostLevel_Gemm_Handle.hpp>
 #include <KokkosBatched_Laswp.hpp>
 #include <KokkosBatched_Pbtrf.hpp>
 #include <KokkosBatched_Pbtrs.hpp>
@@ -251,6 +252,11 @@ TEST(CompatTraits, CoverRealsComplexNumbersAndIntegers) {
   EXPECT_EQ(Kokkos::ArithTraits<double>::sqrt(9), 3);
   EXPECT_EQ(Kokkos::ArithTraits<int>::abs(-3), 3);
   EXPECT_EQ(Kokkos::ArithTraits<unsigned>::name(), "unsigned int");
+}
+
+TEST(CompatHandle, WithoutAVendorItsParametersAreASentence) {
+  const std::string text = kk::BatchedGemmHandle().get_tpl_params();
+  EXPECT_EQ(text, "Unsupported kernelAlgoType:BaseHeuristicAlgos::SQUARE.");
 }
 
 }  // namespace

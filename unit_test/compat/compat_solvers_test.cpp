@@ -8,7 +8,6 @@
 #include <KokkosBatched_Gemm_Decl.hpp>
 #include <KokkosBatched_Gemv_Decl.hpp>
 #include <KokkosBatched_Gesv.hpp>
-#include <KokkosBatched_HostLevel_Gemm_Handle.hpp>
 #include <KokkosBatched_InverseLU_Decl.hpp>
 #include <KokkosBatched_QR_Decl.hpp>
 #include <KokkosBatched_QR_WithColumnPivoting_Decl.hpp>
@@ -17,7 +16,6 @@
 #include <KokkosBatched_Trtri_Decl.hpp>
 #include <KokkosBatched_Xpay.hpp>
 #include <KokkosBlas.hpp>
-#include <KokkosSparse_SortCrs.hpp>
 #include <deque>
 
 #include "support/dense.hpp"
@@ -446,29 +444,6 @@ TEST_F(CompatDense, Products) {
   const Matrix Y = matrix({2, 4});
   EXPECT_EQ((called<TeamVectorGemv<Member, Turned, Any>>(1.0, twice, matrix(rows), 0.0, Y)), 0);
   EXPECT_TRUE(near(read(Y), rows * a));
-}
-
-TEST(CompatCrs, RowsAreSortedSearchedAndSummedInto) {
-  using Host = Kokkos::DefaultHostExecutionSpace;
-  const int offsets[] = {0, 0, 6}, columns[] = {9, 2, 7, 2, 0, 4}, wanted[] = {7, 8, 0};
-  const double values[] = {9, 2, 7, 2, 0, 4}, terms[] = {10, 20, 30};
-  const KokkosSparse::CrsMatrix<double, int, Host> A("A", 2, 10, 6, values, offsets, columns);
-  EXPECT_EQ(KokkosSparse::findRelOffset(columns, 6, 2, 3, false), 3);
-  EXPECT_EQ(KokkosSparse::findRelOffset(A.graph.entries, 6, 2, 9, false), 1);
-  KokkosSparse::sort_crs_matrix(A);
-  KokkosSparse::sort_crs_graph(A.graph.row_map, A.graph.entries);
-  Kokkos::fence();
-  EXPECT_EQ(KokkosSparse::findRelOffset(A.graph.entries.data(), 6, 3, 0, true), 6);
-  EXPECT_EQ(A.sumIntoValues(1, wanted, 3, terms, true, true), 2);
-  EXPECT_EQ(A.replaceValues(1, columns, 1, terms), 1);
-  EXPECT_EQ(std::vector(A.values.data(), A.values.data() + 6),
-            (std::vector<double>{30, 2, 2, 4, 17, 10}));
-  EXPECT_EQ(tessera::from_kokkos_kernels(A).values().data(), A.values.data());
-}
-
-TEST(CompatHandle, WithoutAVendorItsParametersAreASentence) {
-  const std::string text = BatchedGemmHandle().get_tpl_params();
-  EXPECT_EQ(text, "Unsupported kernelAlgoType:BaseHeuristicAlgos::SQUARE.");
 }
 
 }  // namespace

@@ -46,6 +46,24 @@ auto arrays_of(const Matrix& A) {
 
 using Arrays = std::vector<std::vector<double>>;
 
+TEST(CompatCrs, RowsAreSortedSearchedAndSummedInto) {
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  const int offsets[] = {0, 0, 6}, columns[] = {9, 2, 7, 2, 0, 4}, wanted[] = {7, 8, 0};
+  const double values[] = {9, 2, 7, 2, 0, 4}, terms[] = {10, 20, 30};
+  const KokkosSparse::CrsMatrix<double, int, Host> A("A", 2, 10, 6, values, offsets, columns);
+  EXPECT_EQ(KokkosSparse::findRelOffset(columns, 6, 2, 3, false), 3);
+  EXPECT_EQ(KokkosSparse::findRelOffset(A.graph.entries, 6, 2, 9, false), 1);
+  KokkosSparse::sort_crs_matrix(A);
+  KokkosSparse::sort_crs_graph(A.graph.row_map, A.graph.entries);
+  Kokkos::fence();
+  EXPECT_EQ(KokkosSparse::findRelOffset(A.graph.entries.data(), 6, 3, 0, true), 6);
+  EXPECT_EQ(A.sumIntoValues(1, wanted, 3, terms, true, true), 2);
+  EXPECT_EQ(A.replaceValues(1, columns, 1, terms), 1);
+  EXPECT_EQ(std::vector(A.values.data(), A.values.data() + 6),
+            (std::vector<double>{30, 2, 2, 4, 17, 10}));
+  EXPECT_EQ(tessera::from_kokkos_kernels(A).values().data(), A.values.data());
+}
+
 TEST(CompatCrs, CopiesSharesAndShowsRows) {
   const Crs A = crs_of(2, 3, {0, 2, 3}, {0, 2, 1}, {1, 2, 3});
   const CrsMatrix<float, long, Kokkos::HostSpace, void, std::size_t> copy("copy", A);

@@ -104,16 +104,15 @@ def measure(peer: Peer, routine: str, function: Function, operands: list[Any]) -
     """The seconds, and the part of the result that is unique."""
     arrays = [peer.put(x) for x in operands]
     calls = 100 if len(operands[0]) == 1 else 1
-    best, spent, rounds = np.inf, 0.0, 0
-    while rounds < 3 or (rounds < 20 and spent < 0.2):
+    times: list[float] = []
+    while len(times) < 3 or (len(times) < 20 and sum(times[1:]) < 0.2):  # The first may compile.
         peer.wait(arrays)
         start = time.perf_counter()
         for _ in range(calls):
             result = function(*arrays)
         peer.wait(result)
-        seconds = time.perf_counter() - start
-        best, spent, rounds = min(best, seconds / calls), spent + seconds * (rounds > 0), rounds + 1
-    return best, peer.get(
+        times.append(time.perf_counter() - start)
+    return min(times) / calls, peer.get(
         result[0] if routine == "eigh" else result[1] if routine == "svd" else result
     )
 

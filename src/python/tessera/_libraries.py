@@ -164,7 +164,7 @@ class PyTorch(NumPy):
         return bool(x.requires_grad and self.module.is_grad_enabled())
 
     def stream(self) -> int:
-        # As Triton asks for it. torch.cuda.current_stream takes as long as a kernel's launch.
+        # As Triton asks for it. torch.cuda.current_stream makes an object at each call.
         return 0 if self.is_on_host else self.module._C._cuda_getCurrentRawStream(self.device.index)
 
 
